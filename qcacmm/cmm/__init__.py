@@ -1,0 +1,1 @@
+"""Correlation matrix memories: their description, layouts and Boolean model."""

@@ -1,0 +1,1 @@
+"""Compiled loops. Only this package imports numba, so import from it at the moment of use."""

@@ -1,0 +1,16 @@
+"""The one exception that the product raises on purpose."""
+
+import os
+
+
+class QcacmmError(Exception):
+    """A problem that the user can fix. The message starts with `file:line:` where those are known."""
+
+    def __init__(self, message: str, source: str | os.PathLike[str] = "", line: int | None = None) -> None:
+        place = f"{source}:{line}" if source and line else str(source)
+        super().__init__(f"{place}: {message}" if place else message)
+
+
+def quote(text: str) -> str:
+    """Return a piece of a user's file, short enough for a message."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")

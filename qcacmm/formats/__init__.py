@@ -1,0 +1,1 @@
+"""Readers and writers of files: values in, text out, and back."""

@@ -1,0 +1,145 @@
+"""Reading QCADesigner layouts, versions 1.4 and 2.0."""
+
+import numpy as np
+
+from qcacmm import limits
+from qcacmm.formats import buses
+from qcacmm.formats.files import PathLike
+from qcacmm.formats.sections import BARE, Document
+from qcacmm.model.layout import CELL, Array, Function, Layout, Mode, Note, charges_for
+
+_CELL_LAYER, _DRAWING_LAYER = 1, 3
+_KEYS = (
+    *("type", "pszDescription", "psz", "label", "x", "y", "bounding_box.xWorld", "bounding_box.yWorld"),
+    *("cell_function", "number_of_dots", "charge", "diameter", "pszName", "bus_function", BARE),
+    *(f"cell_options.{key}" for key in ("cxCell", "cyCell", "dot_diameter", "clock", "mode", "ignore_energy")),
+    *("total_number_of_cells", "cell_width", "cell_height", "clock", "is_input", "is_output", "is_fixed"),
+)
+_SECTIONS = (
+    *("VERSION", "TYPE:DESIGN", "TYPE:QCADLayer", "TYPE:QCADCell", "TYPE:QCADDesignObject", "TYPE:CELL_DOT"),
+    *("TYPE:QCADLabel", "TYPE:BUS_LAYOUT", "TYPE:BUS", "BUS_DATA", "DESIGN_OPTIONS", "DESIGN_PROPERTIES"),
+    *("QCELL", "QDOT"),
+)
+
+
+def read_layout(path: PathLike) -> Layout:
+    """Read a layout. Its content tells the version; the file's name does not matter."""
+    document = Document(path, _KEYS, _SECTIONS, limits.LAYOUT_BYTES)
+    designs = document.find("TYPE:DESIGN")
+    if len(designs) > 1:
+        document.fail(document.lines[designs[1]], "a second [TYPE:DESIGN] starts here; a file holds one layout")
+    if len(designs):
+        return _read_version_2(document)
+    if len(document.find("QCELL")) or len(document.find("DESIGN_PROPERTIES")):
+        return _read_version_1(document)
+    if len(document.find("TYPE:QCADCell")):
+        document.fail(0, "this is a fragment of a layout: it has cells but no [TYPE:DESIGN] section")
+    document.fail(0, "this is not a QCADesigner layout, or is truncated: it has no [TYPE:DESIGN] section")
+
+
+def _read_version_2(document: Document) -> Layout:
+    layers = document.find("TYPE:QCADLayer")
+    types = document.numbers(document.column(layers, "type"))
+    cell_layers = layers[types == _CELL_LAYER]
+    sections, layer = document.children(cell_layers, "TYPE:QCADCell")
+    objects = document.child(sections, "TYPE:QCADDesignObject")
+    if (objects < 0).any():
+        document.fail(document.lines[sections[objects.argmin()]], "this cell has no [TYPE:QCADDesignObject]")
+    cells = _read_cells(document, sections, objects, "TYPE:CELL_DOT", "cell_options.clock")
+    cells["layer"] = layer
+    for field, key, default in ("width_nm", "cxCell", 18), ("height_nm", "cyCell", 18), ("dot_diameter_nm", "dot_diameter", 5):
+        cells[field] = _read_size(document, sections, f"cell_options.{key}", default)
+    functions = {f"QCAD_CELL_{function.name}": int(function) for function in Function}
+    cells["function"] = document.choices(document.column(sections, "cell_function"), functions)
+    modes = {f"QCAD_CELL_MODE_{mode.name}": int(mode) for mode in Mode}
+    cells["mode"] = document.choices(document.column(sections, "cell_options.mode"), modes, Mode.NORMAL)
+    cells["ignore_energy"] = document.choices(document.column(sections, "cell_options.ignore_energy"), {"TRUE": 1}, 0)
+    labels, owners = document.children(sections, "TYPE:QCADLabel")
+    cells["label"][owners] = document.texts(document.column(labels, "psz"))
+    _check_cells(document, sections, cells, "TYPE:CELL_DOT")
+    pins = {function: int((cells["function"] == function).sum()) for function in (Function.INPUT, Function.OUTPUT)}
+    return Layout(
+        cells,
+        tuple(document.texts(document.column(cell_layers, "pszDescription"))),
+        buses.read_buses(document, pins),
+        _read_notes(document, layers[types == _DRAWING_LAYER]),
+        str(document.path),
+    )
+
+
+def _read_version_1(document: Document) -> Layout:
+    sections = document.find("QCELL")
+    total = document.column(document.find("DESIGN_PROPERTIES"), "total_number_of_cells")
+    document.require(total, document.numbers(total, 0) <= len(sections), f"{len(sections)}, or the file is truncated")
+    cells = _read_cells(document, sections, sections, "QDOT", "clock")
+    cells["width_nm"] = _read_size(document, sections, "cell_width", 18)
+    cells["height_nm"] = _read_size(document, sections, "cell_height", 18)
+    cells["dot_diameter_nm"] = _read_size(document, document.child(sections, "QDOT"), "diameter", 5)
+    for function in Function.FIXED, Function.OUTPUT, Function.INPUT:
+        flags = document.numbers(document.column(sections, f"is_{function.name.lower()}"), 0)
+        cells["function"][flags != 0] = function
+    # Other cells carry the placeholder NO NAME.
+    cells["label"][~np.isin(cells["function"], (Function.INPUT, Function.OUTPUT))] = ""
+    _check_cells(document, sections, cells, "QDOT")
+    return Layout(cells, ("Main Cell Layer",), source=str(document.path))
+
+
+def _read_cells(document: Document, sections: Array, objects: Array, dot_tag: str, clock_key: str) -> Array:
+    """Read what both versions have: position, clock zone, label and dots."""
+    limits.check("cells", len(sections), limits.CELLS, source=str(document.path))
+    cells = np.zeros(len(sections), CELL)
+    cells["x_nm"], cells["y_nm"] = _read_position(document, objects)
+    labels = document.column(sections, "label")
+    cells["label"] = document.texts(labels) if (labels.lines >= 0).any() else ""
+    clock = document.column(sections, clock_key)
+    zones = document.numbers(clock)
+    document.require(clock, np.isin(zones, range(4)), "a clock zone from 0 to 3")
+    cells["zone"] = zones
+
+    dots, owners = document.children(sections, dot_tag)
+    counts = np.bincount(owners, minlength=len(sections))
+    declared = document.column(sections, "number_of_dots")
+    document.require(declared, document.numbers(declared) == counts, f"the number of [{dot_tag}] sections in the cell")
+    document.require(declared, counts <= 4, "4 or fewer")
+    cells["dot_count"] = counts
+    places = owners, np.arange(len(dots)) - (np.cumsum(counts) - counts)[owners]
+    cells["dots_nm"][places] = np.stack(_read_position(document, dots), axis=-1)
+    cells["charges_c"][places] = document.numbers(document.column(dots, "charge"), charges_for(0.0)[0])
+    return cells
+
+
+def _read_position(document: Document, sections: Array) -> tuple[Array, Array]:
+    position = []
+    for key in "xy":
+        column = document.column(sections, key)
+        position.append(document.numbers(column))
+        document.require(column, abs(position[-1]) <= limits.COORDINATE_NM, f"within {limits.COORDINATE_NM:g} nm")
+    return position[0], position[1]
+
+
+def _read_size(document: Document, sections: Array, key: str, default_nm: float) -> Array:
+    """Read a size. It is only drawn, so a senseless one gives way to the standard size."""
+    sizes = document.numbers(document.column(sections, key), default_nm)
+    return np.where((sizes > 1e-6) & (sizes < limits.COORDINATE_NM), sizes, default_nm)
+
+
+def _check_cells(document: Document, sections: Array, cells: Array, dot_tag: str) -> None:
+    """Refuse what cannot be simulated: a fixed cell without a real charge, and two cells in one place."""
+    dots, _ = document.children(sections[cells["function"] == Function.FIXED], dot_tag)
+    charge = document.column(dots, "charge")
+    document.require(charge, abs(document.numbers(charge)) < 1e-17, "a charge in coulombs, near 1.6e-19")
+    place = cells["x_nm"], cells["y_nm"], cells["layer"]
+    order = np.lexsort(place)
+    same = np.logical_and.reduce([np.diff(values[order]) == 0 for values in place])
+    if same.any():
+        first, second = order[same.argmax() :][:2]
+        where = f"x={place[0][first]:g}, y={place[1][first]:g}"
+        other = document.lines[sections[first]] + 1
+        document.fail(document.lines[sections[second]], f"this cell coincides with that of line {other}, at {where}")
+
+
+def _read_notes(document: Document, drawing_layers: Array) -> tuple[Note, ...]:
+    labels, _ = document.children(drawing_layers, "TYPE:QCADLabel")
+    boxes = document.child(document.child(labels, "TYPE:QCADStretchyObject"), "TYPE:QCADDesignObject")
+    x, y = (document.numbers(document.column(boxes, f"bounding_box.{axis}World"), 0).tolist() for axis in "xy")
+    return tuple(map(Note, document.texts(document.column(labels, "psz")), x, y))

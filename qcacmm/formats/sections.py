@@ -1,0 +1,190 @@
+"""QCADesigner's syntax, `[NAME]` ... `[#NAME]` around `key=value` lines, read into columns.
+
+A layout has some 55 lines a cell but few different ones. So each different line is parsed once, and the nesting is
+worked out by numpy.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from qcacmm import limits
+from qcacmm.errors import QcacmmError, quote
+from qcacmm.formats.files import PathLike, read_chunks
+from qcacmm.formats.numbers import parse_number
+from qcacmm.model.layout import Array
+
+BARE = ""
+"""The key of a line that is neither a tag nor has an `=`."""
+
+_IGNORED, _TAG, _FIRST_KEY = 0, 1, 2
+
+
+class Column(NamedTuple):
+    """One key in a list of sections: the line that sets it in each, counted from 0, or -1."""
+
+    key: str
+    sections: Array
+    lines: Array
+
+
+class _Vocabulary(dict[str, int]):
+    """Maps a line to its entry in the lists `kinds`, `tags` and `texts`. Closing tags have negative numbers."""
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self.keys_ = {key.lower(): _FIRST_KEY + place for place, key in enumerate(keys)}
+        self.tag_numbers: dict[str, int] = {}
+        self.kinds, self.tags, self.texts = [_IGNORED], [0], [""]
+
+    def __missing__(self, line: str) -> int:
+        text, tag = line.strip(), 0
+        if text.startswith("[") and text.endswith("]"):
+            kind, tag = _TAG, self.tag_number(text[1:-1].removeprefix("#"))
+            tag = -tag if text[1] == "#" else tag
+        else:
+            key, equals, value = text.partition("=")
+            kind = self.keys_.get(key.rstrip().lower() if equals else BARE, _IGNORED) if key else _IGNORED
+            text = value.lstrip() if equals else text
+        self[line] = entry = len(self.kinds) if kind else 0
+        if kind:
+            self.kinds.append(kind)
+            self.tags.append(tag)
+            self.texts.append(text)
+        return entry
+
+    def tag_number(self, name: str) -> int:
+        return self.tag_numbers.setdefault(name.strip().upper(), len(self.tag_numbers) + 1)
+
+
+class Document:
+    """The sections of a file, numbered in file order. Only `keys` are read; letter case does not matter.
+
+    The sections in `required` must be closed. Any other tag that lacks its partner is skipped.
+    """
+
+    def __init__(self, path: PathLike, keys: Sequence[str], required: Collection[str], limit_bytes: int) -> None:
+        self.path = path
+        self._words = words = _Vocabulary(keys)
+        pieces, most_lines = [], 0
+        for chunk in read_chunks(path, limit_bytes):
+            lines = chunk.removesuffix("\n").split("\n")
+            pieces.append(np.fromiter(map(words.__getitem__, lines), np.int32, len(lines)))
+            most_lines += len(lines)
+            limits.check("lines", most_lines, 80 * limits.CELLS, source=str(path))
+            if len(words) > 1 << 20:
+                words.clear()
+        self._entries = np.concatenate(pieces)
+        pieces.clear()
+        self._kinds = np.array(words.kinds, np.uint8)[self._entries]
+        self._numbers = np.array([parse_number(text) for text in words.texts])
+        self._nest([words.tag_number(name) for name in required])
+        self._owners: dict[str, tuple[Array, Array]] = {}
+
+    def _nest(self, required: list[int]) -> None:
+        lines = np.flatnonzero(self._kinds == _TAG).astype(np.int32)
+        tags = np.array(self._words.tags, np.int32)[self._entries[lines]]
+        names = len(self._words.tag_numbers)
+        counts = np.bincount(tags + names, minlength=2 * names + 1)
+        paired = counts[names:] == counts[names::-1]
+        paired[required] = True
+        if not paired.all():
+            lines, tags = lines[paired[abs(tags)]], tags[paired[abs(tags)]]
+        opens = tags > 0
+        depth = np.cumsum(np.sign(tags), dtype=np.int32)
+        self.lines, self._names = lines[opens], tags[opens]
+        self.parents = np.full(len(self.lines), -1, np.int32)
+        numbers = np.cumsum(opens, dtype=np.int32) - 1
+        self._tag_lines = lines
+        # The section that is open after each tag; one more entry, the last, serves lines above the first tag.
+        self._open_after = np.full(len(tags) + 1, -1, np.int32)
+        for level in range(1, min(int(depth.max(initial=0)), 32) + 1):
+            at = np.flatnonzero(depth == level)
+            self._open_after[at] = np.maximum.accumulate(np.where(opens[at], numbers[at], -1))
+        open_before = np.roll(self._open_after, 1)[:-1]
+        self.parents = open_before[opens]
+        wrong = ~opens & (np.append(self._names, 0)[open_before] != -tags) | (depth > 32)
+        if wrong.any():
+            first = int(wrong.argmax())
+            inside = open_before[first]
+            state = f"{self._describe(inside)} is still open" if inside >= 0 else "no section is open"
+            self.fail(lines[first], f"{quote(self.text_at(lines[first]))} is out of place: {state}")
+        if len(depth) and depth[-1]:
+            inside = self._describe(self._open_after[-2])
+            self.fail(len(self._entries) - 1, f"the file is truncated: it ends inside {inside}")
+
+    def _describe(self, section: int) -> str:
+        return f"{quote(self.text_at(self.lines[section]))} of line {self.lines[section] + 1}"
+
+    def fail(self, line: int, message: str) -> NoReturn:
+        """Raise an error about a line, counted from 0."""
+        raise QcacmmError(message, self.path, int(line) + 1)
+
+    def text_at(self, line: int) -> str:
+        return self._words.texts[self._entries[line]]
+
+    def find(self, name: str) -> Array:
+        """Return every section with this name."""
+        return np.flatnonzero(self._names == self._words.tag_numbers.get(name.upper(), 0))
+
+    def children(self, parents: Array, name: str) -> tuple[Array, Array]:
+        """Return the sections called `name` directly inside `parents`, and the place of each one's parent."""
+        sections = self.find(name)
+        places = self._scatter(parents, np.arange(len(parents)))[self.parents[sections]]
+        return sections[places >= 0], places[places >= 0]
+
+    def child(self, parents: Array, name: str) -> Array:
+        """Return one section called `name` for each parent, or -1."""
+        sections = self.find(name)
+        return self._scatter(self.parents[sections], sections)[parents]
+
+    def column(self, sections: Array, key: str) -> Column:
+        """Locate `key` in each section. The last line wins, as it does in QCADesigner."""
+        return Column(key, sections, self._scatter(*self.owners(key))[sections])
+
+    def owners(self, key: str) -> tuple[Array, Array]:
+        """Return the section and the line of every occurrence of `key`."""
+        if key not in self._owners:
+            lines = np.flatnonzero(self._kinds == self._words.keys_[key.lower()]).astype(np.int32)
+            self._owners[key] = self._open_after[np.searchsorted(self._tag_lines, lines) - 1], lines
+        return self._owners[key]
+
+    def texts(self, column: Column) -> list[str]:
+        return [self._words.texts[entry] for entry in self._entries_of(column).tolist()]
+
+    def numbers(self, column: Column, default: float | None = None) -> Array:
+        """Return a column as finite numbers. Without a default, one that is missing or unreadable is an error."""
+        values = self._numbers[self._entries_of(column)]
+        finite = np.isfinite(values)
+        if default is None:
+            self.require(column, finite, "a finite number")
+            return values
+        return np.where(finite, values, default)
+
+    def choices(self, column: Column, options: dict[str, int], default: int | None = None) -> Array:
+        """Return the number in `options` for each value of a column, whatever its letter case."""
+        entries = self._entries_of(column)
+        table = np.full(len(self._numbers), -1 if default is None else default, np.int8)
+        for entry in np.flatnonzero(np.bincount(entries)):
+            table[entry] = options.get(self._words.texts[entry].upper(), table[entry])
+        self.require(column, table[entries] >= 0, "one of " + ", ".join(options))
+        return table[entries]
+
+    def require(self, column: Column, valid: Array, wanted: str) -> None:
+        """Refuse the first value of a column that is not `valid`."""
+        if not valid.all():
+            place = int(valid.argmin())
+            if (line := column.lines[place]) >= 0:
+                self.fail(line, f"{column.key} is {quote(self.text_at(line))}; it must be {wanted}")
+            line = self.lines[column.sections[place]]
+            self.fail(line, f"{self.text_at(line)} has no {column.key}")
+
+    def _entries_of(self, column: Column) -> Array:
+        return np.where(column.lines >= 0, self._entries[column.lines], 0)
+
+    def _scatter(self, sections: Array, values: Array) -> Array:
+        """Return a table of `values` by section, with -1 elsewhere and for section -1."""
+        table = np.full(len(self.lines) + 1, -1, np.int32)
+        table[sections] = values
+        table[-1] = -1
+        return table

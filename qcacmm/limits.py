@@ -1,0 +1,24 @@
+"""The largest jobs that are accepted. Each is checked before the memory for it is allocated."""
+
+from qcacmm.errors import QcacmmError
+
+CELLS = 4_000_000
+LAYOUT_BYTES = 6_000_000_000
+RESULT_BYTES = 4_000_000_000
+TABLE_BYTES = 100_000_000
+COORDINATE_NM = 1e15
+NEIGHBOURS = 2_000
+COUPLINGS = 400_000_000
+EXHAUSTIVE_INPUTS = 18
+SAMPLES = 2_000_000_000
+TRACE_VALUES = 250_000_000
+TIME_STEPS = 10_000_000_000
+TRIALS = 10_000_000
+
+
+def check(what: str, value: float, limit: float, remedy: str = "", source: str = "") -> None:
+    """Refuse a job in which `value`, a count of `what`, exceeds `limit`."""
+    if value > limit:
+        count = f"{value:,.0f}" if value < 1e18 else "too many"
+        message = f"{count} {what}: the limit is {limit:,.0f}"
+        raise QcacmmError(f"{message}; {remedy}" if remedy else message, source)

@@ -1,0 +1,115 @@
+"""What goes into a simulation and what comes out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from qcacmm.errors import QcacmmError
+from qcacmm.model.layout import Array, Bus, Function
+
+THRESHOLD = 0.5
+"""A polarization above this is a 1, one below its negative is a 0, and any other is weak."""
+
+UNKNOWN = -1
+"""In an array of bits: a weak value, or one that is not checked."""
+
+
+@dataclass(frozen=True, eq=False)
+class VectorTable:
+    """Input bits shaped (cycles, inputs). An input without a column is not driven: it is an ordinary cell."""
+
+    names: tuple[str, ...]
+    bits: Array
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "bits", np.asarray(self.bits))
+        if self.bits.ndim != 2 or self.bits.shape[1] != len(self.names) or not len(self.bits):
+            raise QcacmmError(f"a vector table needs at least one row of {len(self.names)} bits, one for each name")
+        if len(set(self.names)) < len(self.names) or ((self.bits != 0) & (self.bits != 1)).any():
+            raise QcacmmError("a vector table takes each input once, and only the bits 0 and 1")
+
+
+class Signal(NamedTuple):
+    """A recorded cell. A probe has the function NORMAL."""
+
+    name: str
+    function: Function
+    zone: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Traces:
+    """The result of a run of `samples` samples, of which those in `kept` were recorded.
+
+    `values` holds polarizations shaped (signals, kept): inputs, outputs, then probes. `clocks_j` is shaped (4, kept),
+    and `converged` (kept,). `unconverged` counts samples over the whole run.
+    """
+
+    signals: tuple[Signal, ...]
+    cycles: float
+    samples: int
+    kept: Array
+    values: Array
+    clocks_j: Array
+    converged: Array
+    unconverged: int = 0
+    buses: tuple[Bus, ...] = ()
+    duration_s: float | None = None
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """The row of `values` and `held` for each signal's name."""
+        return {signal.name: row for row, signal in enumerate(self.signals)}
+
+    @cached_property
+    def read_samples(self) -> Array:
+        """The sample at which each zone is read in each cycle, shaped (4, cycles); it may lie past the end."""
+        return read_samples(self.cycles, self.samples)
+
+    @cached_property
+    def read_zones(self) -> Array:
+        """The zone whose hold each signal is read in. An input is read in the middle of its cycle, as zone 0 is."""
+        return np.array([0 if signal.function == Function.INPUT else signal.zone for signal in self.signals], int)
+
+    @cached_property
+    def held(self) -> Array:
+        """Polarizations in the middle of each hold, shaped (signals, cycles); NaN where the run ends first."""
+        held = np.full((len(self.signals), self.read_samples.shape[1]), np.nan, self.values.dtype)
+        for zone, samples in enumerate(self.read_samples):
+            rows, columns = np.flatnonzero(self.read_zones == zone), self._columns(samples[samples < self.samples])
+            held[rows, : len(columns)] = self.values[np.ix_(rows, columns)]
+        return held
+
+    @cached_property
+    def settled(self) -> Array:
+        """Whether the solver had converged when each value of `held` was read."""
+        return self.converged[self._columns(self.read_samples)][self.read_zones]
+
+    @cached_property
+    def bits(self) -> Array:
+        """The logic value of each entry of `held`: 0, 1, or UNKNOWN if it is weak or unconverged."""
+        strong = (abs(self.held) > THRESHOLD) & self.settled
+        return np.where(strong, (self.held > 0).view(np.int8), np.int8(UNKNOWN))
+
+    @cached_property
+    def words(self) -> dict[str, tuple[int, ...]]:
+        """The rows of each bus, most significant first."""
+        inputs = sum(signal.function == Function.INPUT for signal in self.signals)
+        first = {Function.INPUT: 0, Function.OUTPUT: inputs}
+        return {bus.name: tuple(first[bus.function] + member for member in bus.members) for bus in self.buses}
+
+    def _columns(self, samples: Array) -> Array:
+        return np.searchsorted(self.kept, samples).clip(max=len(self.kept) - 1)
+
+
+def read_samples(cycles: float, samples: int) -> Array:
+    """Return the samples in the middle of the holds, shaped (4, cycles): zone k holds at c + 1/2 + k/4 cycles."""
+    quarters = 4 * np.arange(round(cycles)) + 2 + np.arange(4)[:, None]
+    return (quarters * samples // (4 * cycles)).astype(np.int64)
+
+
+def spell(bits: Array) -> str:
+    """Return a row of bits as text, with `?` for an unknown one."""
+    return np.frombuffer(b"01?", np.uint8)[np.asarray(bits, np.int8)].tobytes().decode()
