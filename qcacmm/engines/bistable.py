@@ -1,0 +1,87 @@
+"""The default engine: the bistable model, converged on every cell."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Thread
+
+import numpy as np
+
+from qcacmm.engines.blocks import Packing
+from qcacmm.engines.clocking import Chunk
+from qcacmm.engines.kernels import bistable, team
+from qcacmm.engines.stimulus import Drive
+from qcacmm.model.layout import Array
+from qcacmm.model.options import BistableOptions
+
+_STRIDE = 0.15
+"""The most that a falling clock changes between solved samples, at the default tolerance."""
+
+
+class BistableEngine:
+    """Steps a layout through chunks of samples. The result does not depend on `threads`."""
+
+    def __init__(self, packing: Packing, drive: Drive, watched: Array, options: BistableOptions, threads: int | None) -> None:
+        self._blocks, self._levels, self._options = packing.blocks, drive.levels, options
+        count, strips = len(packing.blocks.zones), len(packing.blocks.strips) - 1
+        self._solver = bistable.Solver(
+            state=packing.new_state(),
+            last=packing.new_state(),
+            debts=np.zeros(2 * count, np.float32),
+            urgencies=np.zeros(count, np.float32),
+            gains=np.zeros(4, np.float32),
+            trends=np.zeros(4, np.int64),
+            budgets=np.zeros(strips, np.int64),
+            outcomes=np.zeros(strips, np.int64),
+            span=np.zeros(1, np.int64),
+            parity=np.zeros(1, np.int64),
+            team=np.zeros(team.SIZE, np.int64),
+            # Single precision cannot tell smaller changes from rounding.
+            tolerance=max(options.tolerance, 1e-6),
+        )
+        self._helpers = min(threads or team.cores(), strips // 2) - 1
+        self._slots, self._factors = packing.slots[watched], packing.factors[watched].astype(np.float32)
+        self._clocks_j, self._row, self._trend = np.full(4, options.clock_high_j), -1, np.zeros(4)
+        self._converged = True
+
+    def advance(self, chunk: Chunk) -> tuple[Array, Array]:
+        """Return the kept values, shaped (kept, watched), and whether each sample converged."""
+        # Step 0 is where the last chunk ended. A sample at which nothing moves repeats the step before it.
+        step_of = chunk.moved.cumsum()
+        clocks_j = np.vstack([self._clocks_j, chunk.clocks_j[chunk.moved]])
+        rows = np.append(self._row, chunk.rows[chunk.moved])
+        trends = np.vstack([self._trend, np.sign(np.diff(clocks_j, axis=0))])
+        breaks = (np.diff(rows) != 0) | (trends[1:] != trends[:-1]).any(axis=1)
+        stops = np.zeros(len(rows), np.int8)
+        stops[step_of[chunk.read]] = stops[-1] = stops[:-1][breaks] = 1
+        stops[1:][breaks] = 2
+
+        wanted = np.zeros(len(rows), bool)
+        wanted[step_of[chunk.keep]] = True
+        records = np.where(wanted, wanted.cumsum() - 1, -1)
+        values, converged = np.empty((wanted.sum(), len(self._slots)), np.float32), np.full(len(rows), self._converged)
+        if wanted[0]:
+            values[0] = self._solver.state[self._slots]
+        gains = (self._options.clock_high_j / (2 * clocks_j)).astype(np.float32)
+        # The error of interpolation grows with the square of the stride.
+        stride = _STRIDE * min(math.sqrt(self._options.tolerance / BistableOptions.tolerance), 1)
+        steps = bistable.Steps(gains, rows, stops, records, stride, self._options.max_iterations)
+        with self._helped():
+            bistable.advance(self._blocks, self._solver, steps, self._levels, self._slots, values, converged)
+        self._clocks_j, self._row, self._trend, self._converged = clocks_j[-1], rows[-1], trends[-1], converged[-1]
+        values *= self._factors
+        return values[records[step_of[chunk.keep]]], converged[step_of]
+
+    @contextmanager
+    def _helped(self) -> Iterator[None]:
+        arguments = self._blocks, self._solver
+        helpers = [Thread(target=bistable.assist, args=arguments, daemon=True) for _ in range(self._helpers)]
+        self._solver.team[team.DISMISSED] = 0
+        try:
+            for helper in helpers:
+                helper.start()
+            yield
+        finally:
+            self._solver.team[team.DISMISSED] = 1
+        for helper in helpers:
+            helper.join()

@@ -1,0 +1,213 @@
+"""The converged bistable solver. It updates a block again whenever its neighbours may have moved it too far."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qcacmm.engines.blocks import WIDTH, Blocks
+from qcacmm.engines.kernels import team
+from qcacmm.engines.kernels.compiling import helper, kernel, routine
+from qcacmm.engines.kernels.field import inner_field, outer_field
+from qcacmm.engines.kernels.simd import larger, largest, load, magnitude, smaller, spread, sqrt, store
+from qcacmm.model.layout import Array
+
+# While its clock falls, a zone amplifies whichever signal is largest, however small that is. An error that the
+# tolerance allows would then outweigh the true signal and decide the race, so small values must be right in proportion.
+_RELATIVE = 0.02
+_NEGLIGIBLE = 1e-8
+
+_INNER_UPDATES = 16
+_FEWEST_BLOCKS = 16
+_PUSHED, _STUCK = 1, 2
+
+
+class Solver(NamedTuple):
+    """A run in progress.
+
+    `state` is the solution of the current step and `last` of the one before. By block: `debts` bounds the change of
+    field since its last update, from earlier and from later blocks (apart, as different threads add to them), and
+    `urgencies` turns that into a multiple of the allowed error. By zone: `gains` is 1 / (2 clock) and `trends` the
+    sign of its change. By strip: `budgets` has the updates left and `outcomes` the last result. `span` holds the
+    length of the last step, and `parity` says whose turn it is.
+    """
+
+    state: Array
+    last: Array
+    debts: Array
+    urgencies: Array
+    gains: Array
+    trends: Array
+    budgets: Array
+    outcomes: Array
+    span: Array
+    parity: Array
+    team: Array
+    tolerance: float
+
+
+class Steps(NamedTuple):
+    """The samples at which a clock or an input moves; the first is already solved.
+
+    `gains` is shaped (steps, 4). `stops` is 1 for a step that must be solved, and 2 if the past does not predict it.
+    `records` gives each step's row of the output, or -1. Other steps are interpolated, as long as no falling clock
+    changes by more than the share `stride` between solved ones.
+    """
+
+    gains: Array
+    rows: Array
+    stops: Array
+    records: Array
+    stride: float
+    max_iterations: int
+
+
+@helper
+def _update(blocks: Blocks, solver: Solver, block: int) -> tuple[int, int]:
+    """Solve one block in the field of the others, and tell them how far it moved. Return an outcome and the work."""
+    state, at, zone = solver.state, blocks.offsets[block], blocks.zones[block]
+    gain, floor = solver.gains[zone], _NEGLIGIBLE if solver.trends[zone] > 0 else 1.0
+    outside = outer_field(blocks, state, block)
+    first = now = load(state, at)
+    updates, converged, damping = 1, True, spread(1)
+    while True:
+        x = (outside if blocks.aligned[block] else outside + inner_field(blocks, state, block)) * gain
+        square = 1 + x * x
+        inverse = 1 / square
+        softness = sqrt(square) * inverse
+        target, slope = x * softness, softness * inverse * gain
+        allowed = smaller(magnitude(target) * _RELATIVE + floor, solver.tolerance)
+        if blocks.aligned[block]:
+            now = target
+            store(state, at, now)
+            break
+        # The cells of this block act on each other, and updating them together oscillates unless it is damped.
+        stiffness, residual = load(blocks.stiffness, at), target - now
+        if updates & 3 == 1:
+            damping = 1.6 / (1 + slope * stiffness)
+        now = now + residual * smaller(damping, 1 - magnitude(residual) * 0.25)
+        store(state, at, now)
+        step = largest(magnitude(residual))
+        converged = largest(smaller((slope + step * gain) * stiffness * step, magnitude(residual) * 2) - allowed) <= 0
+        if converged or updates == _INNER_UPDATES:
+            break
+        updates += 1
+    solver.debts[2 * block], solver.debts[2 * block + 1] = 0 if converged else 1e9, 0
+    # Empty lanes are exactly 0, and must not ask for the precision of a tiny signal.
+    solver.urgencies[block] = largest(slope / larger(allowed, solver.tolerance - magnitude(target) * 1e30))
+    moved = magnitude(now - first)
+    if converged and largest(moved - allowed) <= 0:
+        return 0, updates
+    most = largest(moved)
+    for wake in range(np.uint64(blocks.wake_starts[block]), np.uint64(blocks.wake_starts[block + 1]), np.uint64(2)):
+        solver.debts[blocks.wakes[wake]] += most * blocks.wake_weights[wake + np.uint64(1)]
+    return _PUSHED, updates
+
+
+@routine
+def _relax_strip(blocks: Blocks, solver: Solver, strip: int) -> None:
+    """Sweep a strip up and down until no block is due. The zones whose clocks moved go first."""
+    first, last = blocks.strips[strip], blocks.strips[strip + 1] - 1
+    outcome, sweep, again, budget = 0, 0, True, solver.budgets[strip]
+    while again:
+        again = sweep == 0
+        for place in range(last - first + 1):
+            block = np.uint32(last - place if sweep & 1 else first + place)
+            due = (solver.debts[2 * block] + solver.debts[2 * block + 1]) * solver.urgencies[block] > 1
+            if due and (sweep or solver.trends[blocks.zones[block]]):
+                result, work = _update(blocks, solver, block) if budget > 0 else (_STUCK, 0)
+                budget -= work
+                outcome |= result
+                again |= result == _PUSHED
+        sweep += 1
+    solver.outcomes[strip], solver.budgets[strip] = outcome, budget
+
+
+@routine
+def _work(blocks: Blocks, solver: Solver) -> None:
+    while True:
+        job = team.take(solver.team)
+        if job < 0:
+            return
+        _relax_strip(blocks, solver, 2 * job + solver.parity[0])
+        team.report(solver.team)
+
+
+@kernel
+def assist(blocks: Blocks, solver: Solver) -> None:
+    """Take strips from the thread that runs `advance`, until the team is dismissed."""
+    while not team.dismissed(solver.team):
+        _work(blocks, solver)
+
+
+@helper
+def _relax(blocks: Blocks, solver: Solver, iterations: int) -> bool:
+    """Solve one step, with the work of at most `iterations` sweeps. Even and odd strips take turns."""
+    strips, turn, stuck = len(blocks.strips) - 1, 0, 0
+    for strip in range(strips):
+        solver.budgets[strip] = iterations * max(blocks.strips[strip + 1] - blocks.strips[strip], _FEWEST_BLOCKS)
+    while True:
+        solver.parity[0] = parity = turn & 1
+        team.post(solver.team, (strips + 1 - parity) // 2)
+        _work(blocks, solver)
+        while not team.finished(solver.team):
+            pass
+        outcome = 0
+        for strip in range(parity, strips, 2):
+            outcome |= solver.outcomes[strip]
+        stuck |= outcome & _STUCK
+        turn += 1
+        if turn > 1 and not outcome & _PUSHED:
+            return not stuck
+
+
+@helper
+def _predict(blocks: Blocks, solver: Solver, reach: float) -> None:
+    """Extrapolate from the last two solutions, but never across 0: that could pick the wrong stable state."""
+    for block in range(len(blocks.offsets)):
+        at = (block + 1) * WIDTH
+        now = load(solver.state, at)
+        guess, half, limit = now + (now - load(solver.last, at)) * reach, now * 0.5, now / (magnitude(now) + 1e-30)
+        store(solver.last, at, now)
+        store(solver.state, at, smaller(larger(guess, smaller(half, limit)), larger(half, limit)))
+        solver.debts[2 * block], solver.urgencies[block] = 1, 2
+    for slot in range(blocks.free_slots, len(solver.state)):
+        solver.last[slot] = solver.state[slot]
+
+
+@helper
+def _next_step(steps: Steps, done: int) -> int:
+    end = done + 1
+    while not steps.stops[end]:
+        for zone in range(4):
+            ratio = steps.gains[end + 1, zone] / steps.gains[done, zone]
+            if ratio > 1 + steps.stride or 1 / ratio > 1 + 2 * steps.stride:
+                return end
+        end += 1
+    return end
+
+
+@kernel
+def advance(
+    blocks: Blocks, solver: Solver, steps: Steps, levels: Array, watched: Array, out: Array, converged: Array
+) -> None:
+    """Run `steps`. Fill `out` with the slots in `watched`, and `converged` for every step."""
+    state, done = solver.state, 0
+    while done < len(steps.rows) - 1:
+        end = _next_step(steps, done)
+        span, smooth = end - done, steps.stops[end] < 2
+        _predict(blocks, solver, span / solver.span[0] if smooth and solver.span[0] else 0.0)
+        solver.span[0] = span if smooth else 0
+        for zone in range(4):
+            solver.gains[zone] = steps.gains[end, zone]
+            solver.trends[zone] = np.sign(steps.gains[end, zone] - steps.gains[done, zone])
+        for place in range(levels.shape[1]):
+            state[blocks.free_slots + place] = levels[steps.rows[end], place]
+        solved = _relax(blocks, solver, steps.max_iterations * span)
+        for step in range(done + 1, end + 1):
+            converged[step] = solved
+            if steps.records[step] >= 0:
+                share = np.float32((end - step) / span)
+                for place in range(len(watched)):
+                    slot = watched[place]
+                    out[steps.records[step], place] = state[slot] + share * (solver.last[slot] - state[slot])
+        done = end

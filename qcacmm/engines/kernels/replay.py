@@ -1,0 +1,100 @@
+"""QCADesigner's own bistable run: shuffled in-place sweeps that stop when the last cell is still."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from qcacmm.engines.clocking import Chunk
+from qcacmm.engines.coupling import Network
+from qcacmm.engines.kernels.compiling import helper, kernel, routine
+from qcacmm.model.layout import Array
+
+LAG = 31
+"""glibc's `rand` is r[i] = r[i - 31] + r[i - 3] modulo 2^32, without its last bit."""
+
+
+class Replay(NamedTuple):
+    """A run in progress.
+
+    `order` lists the cells in sweep order, cut into layers at `layers`. `zones` is -1 for a cell that is not free.
+    `random` starts with the generator's last 31 numbers and has room for a shuffle's. `still` holds one flag.
+    """
+
+    state: Array
+    zones: Array
+    order: Array
+    layers: Array
+    random: Array
+    still: Array
+    tolerance: float
+    max_iterations: int
+    randomize: bool
+
+
+@helper
+def _draw(random: Array, count: int) -> None:
+    a, b, c = random[LAG - 3], random[LAG - 2], random[LAG - 1]
+    for place in range(np.uint64(count)):
+        a, b, c = b, c, np.uint32(a + random[place])
+        random[place + np.uint64(LAG)] = c
+
+
+@routine
+def _shuffle(run: Replay) -> None:
+    order, random = run.order, run.random
+    _draw(random, 2 * len(order))
+    for layer in range(len(run.layers) - 1):
+        first, last = np.uint32(run.layers[layer]), np.uint32(run.layers[layer + 1])
+        size = np.uint32(last - first)
+        for swap in range(np.uint64(first), np.uint64(last)):
+            at = np.uint64(LAG) + swap + swap
+            a = first + np.uint32(random[at] >> np.uint32(1)) % size
+            b = first + np.uint32(random[at + np.uint64(1)] >> np.uint32(1)) % size
+            order[a], order[b] = order[b], order[a]
+    for place in range(LAG):
+        random[place] = random[2 * len(order) + place]
+
+
+@routine
+def _sweep(network: Network, run: Replay, clocks: Array) -> tuple[bool, bool]:
+    """Update every free cell. Return whether the last is within the tolerance, and whether all are at rest."""
+    state, change, moving = run.state, 0.0, False
+    for cell in run.order:
+        zone = run.zones[cell]
+        if zone >= 0:
+            total = 0.0
+            for pair in range(np.uint64(network.starts[cell]), np.uint64(network.starts[cell + np.uint32(1)])):
+                total += network.energies_j[pair] * state[network.neighbours[pair]]
+            x = total / (2.0 * clocks[np.uint8(zone)])
+            new = x / math.sqrt(1 + x * x)
+            if not 0.001 <= abs(x) <= 1000.0:
+                new = x if abs(x) < 1 else math.copysign(1.0, x)
+            change = abs(new - state[cell])
+            moving |= change > 1e-13 * abs(new) + 1e-30
+            state[cell] = new
+    return change <= run.tolerance, not moving
+
+
+@kernel
+def advance(
+    network: Network, run: Replay, chunk: Chunk, inputs: Array, levels: Array, watched: Array, out: Array, stable: Array
+) -> None:
+    """Run the samples of `chunk`. Fill `out` with the kept values of `watched`, and `stable` for every sample."""
+    recorded = 0
+    for sample in range(len(chunk.rows)):
+        for _ in range(int(run.randomize) + int(chunk.start + sample == 0)):
+            _shuffle(run)
+        stable[sample] = True
+        # Once a whole sweep changes nothing, no later one will until a clock or an input moves.
+        if chunk.moved[sample] or not run.still[0]:
+            for place in range(len(inputs)):
+                run.state[inputs[place]] = levels[chunk.rows[sample], place]
+            for _ in range(run.max_iterations):
+                stable[sample], run.still[0] = _sweep(network, run, chunk.clocks_j[sample])
+                if stable[sample]:
+                    break
+        if chunk.keep[sample]:
+            for place in range(len(watched)):
+                out[recorded, place] = run.state[watched[place]]
+            recorded += 1
