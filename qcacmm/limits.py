@@ -13,7 +13,9 @@ EXHAUSTIVE_INPUTS = 18
 SAMPLES = 2_000_000_000
 TRACE_VALUES = 250_000_000
 TIME_STEPS = 10_000_000_000
+CYCLES = 5_000_000
 TRIALS = 10_000_000
+SEEDS = 100_000
 
 
 def check(what: str, value: float, limit: float, remedy: str = "", source: str = "") -> None:

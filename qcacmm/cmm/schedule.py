@@ -1,5 +1,7 @@
 """Turns vectors into the cycles of a memory's pins, and the Boolean model's answers into expected bits."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from qcacmm.cmm import reference
@@ -46,17 +48,39 @@ def to_table(design: Design, stream: Stream) -> VectorTable:
     return VectorTable(tuple(spec.input_names), bits)
 
 
-def to_testbench(design: Design, table: VectorTable) -> Testbench:
-    """Return what the Boolean model expects of every memory cell and output under `table`."""
-    spec, cycles, delays = design.spec, len(table.bits), input_delays(design)
+class _History(NamedTuple):
+    """The Boolean model's run. Each array starts `early` vectors before vector 0."""
+
+    early: int
+    vectors: Array
+    cues: Array
+    written: Array
+    recalled_from: Array
+
+
+def _run_model(design: Design, table: VectorTable) -> _History:
+    spec, delays = design.spec, input_delays(design)
     # With the skew in the stimulus, the first rows of a table can hold parts of vectors before vector 0.
     early = int(delays.max()) + 1
     bits = np.pad(table.bits[:, [table.names.index(name) for name in spec.input_names]], ((early, early), (0, 0)))
-    vectors = bits[np.arange(early + cycles)[:, None] + delays, np.arange(len(delays))].astype(bool)
+    vectors = bits[np.arange(early + len(table.bits))[:, None] + delays, np.arange(len(delays))].astype(bool)
     x, y, clear = np.split(vectors, [spec.rows, spec.rows + spec.columns], axis=1)
     before, after = reference.remember(Stream(x, y, clear.any(axis=1)))
-    answers, lags = _answers(design, x, after if design.timing.reads == "new" else before)
+    return _History(early, vectors, x, after, after if design.timing.reads == "new" else before)
 
+
+def partial_answers(design: Design, table: VectorTable, slot: int, column: int) -> list[int]:
+    """Return the bit on one column's sum wire below each row, on its way to the output in `slot`."""
+    history, rows = _run_model(design, table), np.arange(design.spec.rows)
+    matrices = history.recalled_from[:, :, [column]]
+    return [int(_answers(design, history.cues & (rows <= row), matrices)[0][history.early + slot, -1]) for row in rows]
+
+
+def to_testbench(design: Design, table: VectorTable) -> Testbench:
+    """Return what the Boolean model expects of every memory cell and output under `table`."""
+    spec, cycles = design.spec, len(table.bits)
+    early, vectors, cues, after, recalled_from = _run_model(design, table)
+    answers, lags = _answers(design, cues, recalled_from)
     values = np.hstack([after.reshape(len(after), -1), answers]).T
     origins = np.arange(cycles, dtype=np.int32) - np.append(memory_delays(design), z_delays(design)).astype(np.int32)[:, None]
     expected = np.take_along_axis(values, (origins + early).clip(0), axis=1).astype(np.int8)
@@ -74,7 +98,7 @@ def _answers(design: Design, cues: Array, matrices: Array) -> tuple[Array, Array
     if spec.readout != "serial":
         sums = reference.column_sums(cues, matrices)
         return (reference.at_least(sums, spec.threshold) if spec.threshold else reference.willshaw(sums, cues)), lags
-    wire, taps = np.zeros((len(cues), spec.columns), bool), []
+    wire, taps = np.zeros_like(matrices[:, 0]), []
     for row in range(spec.rows):
         active = cues[: max(len(cues) - row, 0), row]
         wire[row:] |= active[:, None] & matrices[: len(active), row]

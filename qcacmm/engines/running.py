@@ -19,45 +19,33 @@ from qcacmm.model.signals import Signal, Traces, VectorTable, read_samples
 Progress = Callable[[float], None]
 """Called now and then with the finished share of a job."""
 
-FEWEST_SAMPLES_A_CYCLE = 8
-
+_FEWEST_SAMPLES_A_CYCLE = 8
 _QCADESIGNER_SAMPLES = 12_800
 _SAMPLES_A_CYCLE = 400
 _COHERENCE_POINTS = 3000
 _COHERENCE_POINTS_A_CYCLE = 64
 _COHERENCE_DURATION_S = 70e-12
-COHERENCE_PERIOD_S = 8.75e-12
+_COHERENCE_PERIOD_S = 8.75e-12
 
 
 class _Engine(Protocol):
     def advance(self, chunk: Chunk) -> tuple[Array, Array]: ...
 
 
-def count_cycles(layout: Layout, vectors: VectorTable | None) -> int:
-    return 2 << len(layout.inputs) if vectors is None else len(vectors.bits)
-
-
 def complete(options: CosineOptions, cycles: int, exhaustive: bool) -> CosineOptions:
-    """Return `options` with the number of samples, or the duration, that a run of `cycles` uses."""
-    if isinstance(options, BistableOptions) and options.samples is None:
-        return replace(options, samples=max(_QCADESIGNER_SAMPLES, _SAMPLES_A_CYCLE * cycles))
-    if isinstance(options, CoherenceOptions) and options.duration_s is None:
-        whole = exhaustive and options.period_s is None
-        duration_s = _COHERENCE_DURATION_S if whole else float(f"{cycles * (options.period_s or COHERENCE_PERIOD_S):.12g}")
-        return replace(options, duration_s=duration_s, period_s=None)
-    return options
-
-
-def count_samples(options: CosineOptions, cycles: int) -> int:
-    """Return the samples in a run with completed options. The coherence engine's are points that it reports."""
-    if isinstance(options, BistableOptions) and options.samples:
-        if options.samples < FEWEST_SAMPLES_A_CYCLE * cycles:
-            raise QcacmmError(
-                f"{options.samples:,} samples are too few for {cycles:,} clock cycles; use {128 * cycles:,} or more, "
-                "or leave the number unset"
-            )
-        return options.samples
-    return 4 * cycles * max(-(-_COHERENCE_POINTS // (4 * cycles)), _COHERENCE_POINTS_A_CYCLE // 4)
+    """Return `options` with the number of samples, and the duration, that a run of `cycles` uses."""
+    samples = max(_QCADESIGNER_SAMPLES, _SAMPLES_A_CYCLE * cycles)
+    if isinstance(options, CoherenceOptions):
+        samples = 4 * cycles * max(-(-_COHERENCE_POINTS // (4 * cycles)), _COHERENCE_POINTS_A_CYCLE // 4)
+        duration_s = float(f"{cycles * (options.period_s or _COHERENCE_PERIOD_S):.12g}")
+        if exhaustive and options.period_s is None:
+            duration_s = _COHERENCE_DURATION_S
+        options = replace(options, duration_s=options.duration_s or duration_s)
+    samples = options.samples or (options.samples_per_cycle or 0) * cycles or samples
+    if samples < _FEWEST_SAMPLES_A_CYCLE * cycles:
+        remedy = f"use {128 * cycles:,} or more, or leave the number unset"
+        raise QcacmmError(f"{samples:,} samples are too few for {cycles:,} clock cycles; {remedy}")
+    return replace(options, samples=samples)
 
 
 def run(
@@ -66,6 +54,7 @@ def run(
     options: CosineOptions,
     *,
     probes: Mapping[str, int] | None = None,
+    every_cell: bool = False,
     keep: Callable[[int, int], Array] | None = None,
     progress: Progress | None = None,
     threads: int | None = None,
@@ -74,18 +63,22 @@ def run(
     """Simulate `layout` under `vectors`, or exhaustively, and record its pins and the cells in `probes`.
 
     `keep` takes the numbers of cycles and samples and returns the samples to record, in order; the default is all.
+    With `every_cell`, unnamed rows for all the cells follow the signals' in `values`.
     """
     drive = drive_for(layout, vectors)
     options = complete(options, drive.cycles, drive.exhaustive)
-    samples = count_samples(options, drive.cycles)
+    samples = options.samples or 0
+    if isinstance(options, CoherenceOptions):
+        # An exhaustive input lags its cycle by one of QCADesigner's time steps, which is nothing on this grid.
+        drive = drive._replace(exhaustive=False)
     cells = {**layout.pins, **(probes or {})}
+    watched = np.array([*cells.values(), *range(len(layout.cells) * every_cell)], np.int64)
     kept = keep(drive.cycles, samples) if keep else None
     count = samples if kept is None else len(kept)
-    limits.check("samples times traces", count * (len(cells) + 4), limits.TRACE_VALUES, "use fewer samples or vectors")
+    limits.check("samples times traces", count * (len(watched) + 4), limits.TRACE_VALUES, "use fewer samples or vectors")
 
-    watched = np.array(list(cells.values()), np.int64)
     engine = _start(layout, drive, watched, options, samples, threads, repeats)
-    values = np.empty((len(cells), count), np.float64 if isinstance(options, ReplayOptions) else np.float32)
+    values = np.empty((len(watched), count), np.float64 if isinstance(options, ReplayOptions) else np.float32)
     clocks_j, converged = np.empty((4, count)), np.empty(count, bool)
     done = unconverged = 0
     for chunk in chunks(drive, samples, clock_for(options), len(layout.cells), kept):
@@ -105,7 +98,7 @@ def run(
         converged=converged,
         unconverged=unconverged,
         buses=layout.buses,
-        duration_s=options.duration_s if isinstance(options, CoherenceOptions) else None,
+        options=options,
     )
 
 

@@ -19,7 +19,7 @@ _STAMP = "# Written by qcacmm. Checksum of the lines above: "
 def read_chunks(path: PathLike, limit_bytes: int) -> Iterator[str]:
     """Yield a text file in pieces of whole lines, with `\\n` line ends."""
     empty, size = True, 0
-    with _explained(path), Path(path).open(encoding="utf-8-sig", errors="backslashreplace") as file:
+    with explained(path), Path(path).open(encoding="utf-8-sig", errors="backslashreplace") as file:
         while chunk := file.read(1 << 18):
             if "\0" in chunk:
                 raise QcacmmError("this is a binary or UTF-16 file; save it as UTF-8 text", path, 1)
@@ -37,20 +37,20 @@ def read_text(path: PathLike, limit_bytes: int = limits.TABLE_BYTES) -> str:
 
 def read_start(path: PathLike) -> str:
     """Return the first bytes of a file, to tell what kind it is."""
-    with _explained(path), Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+    with explained(path), Path(path).open(encoding="utf-8-sig", errors="replace") as file:
         return file.read(4096)
 
 
 def digest(path: PathLike) -> str:
     """Return the SHA-256 of a file."""
-    with _explained(path), Path(path).open("rb") as file:
+    with explained(path), Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file that takes the place of `path` only once it is whole."""
-    with _explained(path):
+    with explained(path):
         if Path(path).exists() and not Path(path).is_file():
             with Path(path).open("wb") as device:
                 yield device
@@ -68,7 +68,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def write_text(path: PathLike, pieces: Iterable[str], *, stamp: bool = False) -> None:
-    """Write a text file atomically. With `stamp`, a last line lets `is_unedited` recognise it."""
+    """Write a text file atomically. With `stamp`, a last line lets `refuse_edited` recognise it."""
     checksum = hashlib.sha256()
     with replacing(path) as file:
         for piece in pieces:
@@ -79,7 +79,7 @@ def write_text(path: PathLike, pieces: Iterable[str], *, stamp: bool = False) ->
             file.write(f"{_STAMP}{checksum.hexdigest()}\n".encode())
 
 
-def is_unedited(path: PathLike) -> bool:
+def _is_unedited(path: PathLike) -> bool:
     """Tell whether a file is still as `write_text` stamped it, line ends aside."""
     checksum, last = hashlib.sha256(), ""
     try:
@@ -93,6 +93,13 @@ def is_unedited(path: PathLike) -> bool:
     return last == f"{_STAMP}{checksum.hexdigest()}\n"
 
 
+def refuse_edited(paths: Iterable[Path], remedy: str) -> None:
+    """Refuse to go on if any of `paths` holds something that writing it again would lose."""
+    for path in paths:
+        if path.is_file() and not _is_unedited(path):
+            raise QcacmmError(f"it has been edited, or qcacmm did not write it; {remedy}", path)
+
+
 def choose_by_suffix(path: PathLike, choices: dict[str, Any]) -> Any:
     """Return the entry of `choices` for the extension of `path`."""
     suffix = Path(path).suffix.lower()
@@ -102,7 +109,8 @@ def choose_by_suffix(path: PathLike, choices: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def _explained(path: PathLike) -> Iterator[None]:
+def explained(path: PathLike) -> Iterator[None]:
+    """Turn a failure of the operating system into a message about `path`."""
     try:
         yield
     except OSError as error:

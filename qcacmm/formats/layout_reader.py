@@ -4,7 +4,7 @@ import numpy as np
 
 from qcacmm import limits
 from qcacmm.formats import buses
-from qcacmm.formats.files import PathLike
+from qcacmm.formats.files import PathLike, read_chunks
 from qcacmm.formats.sections import BARE, Document
 from qcacmm.model.layout import CELL, Array, Function, Layout, Mode, Note, charges_for
 
@@ -24,7 +24,7 @@ _SECTIONS = (
 
 def read_layout(path: PathLike) -> Layout:
     """Read a layout. Its content tells the version; the file's name does not matter."""
-    document = Document(path, _KEYS, _SECTIONS, limits.LAYOUT_BYTES)
+    document = Document(path, _KEYS, _SECTIONS, read_chunks(path, limits.LAYOUT_BYTES))
     designs = document.find("TYPE:DESIGN")
     if len(designs) > 1:
         document.fail(document.lines[designs[1]], "a second [TYPE:DESIGN] starts here; a file holds one layout")
@@ -34,7 +34,9 @@ def read_layout(path: PathLike) -> Layout:
         return _read_version_1(document)
     if len(document.find("TYPE:QCADCell")):
         document.fail(0, "this is a fragment of a layout: it has cells but no [TYPE:DESIGN] section")
-    document.fail(0, "this is not a QCADesigner layout, or is truncated: it has no [TYPE:DESIGN] section")
+    if len(document.find("VERSION")):
+        document.fail(0, "the file is truncated: no design follows its version")
+    document.fail(0, "this is not a QCADesigner layout: it has no [TYPE:DESIGN] section")
 
 
 def _read_version_2(document: Document) -> Layout:

@@ -4,14 +4,14 @@ A layout has some 55 lines a cell but few different ones. So each different line
 worked out by numpy.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 
 from qcacmm import limits
 from qcacmm.errors import QcacmmError, quote
-from qcacmm.formats.files import PathLike, read_chunks
+from qcacmm.formats.files import PathLike
 from qcacmm.formats.numbers import parse_number
 from qcacmm.model.layout import Array
 
@@ -60,18 +60,18 @@ class _Vocabulary(dict[str, int]):
 class Document:
     """The sections of a file, numbered in file order. Only `keys` are read; letter case does not matter.
 
-    The sections in `required` must be closed. Any other tag that lacks its partner is skipped.
+    `chunks` is its text in whole lines. The sections in `required` must be closed. Any other tag that lacks its partner is skipped.
     """
 
-    def __init__(self, path: PathLike, keys: Sequence[str], required: Collection[str], limit_bytes: int) -> None:
+    def __init__(self, path: PathLike, keys: Sequence[str], required: Collection[str], chunks: Iterable[str]) -> None:
         self.path = path
         self._words = words = _Vocabulary(keys)
-        pieces, most_lines = [], 0
-        for chunk in read_chunks(path, limit_bytes):
+        pieces, count = [], 0
+        for chunk in chunks:
             lines = chunk.removesuffix("\n").split("\n")
             pieces.append(np.fromiter(map(words.__getitem__, lines), np.int32, len(lines)))
-            most_lines += len(lines)
-            limits.check("lines", most_lines, 80 * limits.CELLS, source=str(path))
+            count += len(lines)
+            limits.check("lines", count, 80 * limits.CELLS, source=str(path))
             if len(words) > 1 << 20:
                 words.clear()
         self._entries = np.concatenate(pieces)
@@ -93,7 +93,6 @@ class Document:
         opens = tags > 0
         depth = np.cumsum(np.sign(tags), dtype=np.int32)
         self.lines, self._names = lines[opens], tags[opens]
-        self.parents = np.full(len(self.lines), -1, np.int32)
         numbers = np.cumsum(opens, dtype=np.int32) - 1
         self._tag_lines = lines
         # The section that is open after each tag; one more entry, the last, serves lines above the first tag.

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from qcacmm.model.layout import Array
-from qcacmm.model.options import Options
 from qcacmm.model.signals import THRESHOLD, Traces, VectorTable, spell
 
 
@@ -36,6 +35,21 @@ class Testbench:
         return " ".join(f"{stem}={spell(self.vectors.bits[vector, columns])}" for stem, columns in words.items())
 
 
+@dataclass(frozen=True, eq=False)
+class TruthTable:
+    """Rows of input bits and the output bits that they should give, with UNKNOWN for a don't-care.
+
+    The rows of a `sequence` are applied in their order only. Those of a truth table hold in any order.
+    """
+
+    input_names: tuple[str, ...]
+    output_names: tuple[str, ...]
+    inputs: Array
+    outputs: Array
+    sequence: bool = False
+    source: str = ""
+
+
 class Mismatch(NamedTuple):
     """One value that is wrong, weak or unconverged. Cycles and vectors count from 0."""
 
@@ -64,7 +78,6 @@ class Report:
     weakest: float
     testbench: Testbench
     traces: Traces
-    options: Options | None = None
     latencies: dict[str, int] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
 

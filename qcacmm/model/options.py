@@ -19,6 +19,13 @@ class Setting(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
 
+    def check(self, value: Any) -> Any:
+        """Return `value` in this setting's type, or refuse it."""
+        if not self.low <= value <= self.high or (self.kind is int and value != int(value)):
+            number = "a whole number" if self.kind is int else "a value"
+            raise QcacmmError(f"{self.text} is {value:.12g}; use {number} from {self.low:.12g} to {self.high:.12g}")
+        return self.kind(value)
+
 
 def _setting(default: Any, flag: str, key: str, kind: type, text: str, *bounds: float) -> Any:
     return field(default=default, metadata={"setting": Setting(flag, key, kind, text, *bounds)})
@@ -56,13 +63,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for name, setting in settings_of(self).items():
-            value = getattr(self, name)
-            if value is None or setting.kind is bool:
-                continue
-            if not setting.low <= value <= setting.high or (setting.kind is int and value != int(value)):
-                number = "a whole number" if setting.kind is int else "a value"
-                raise QcacmmError(f"{setting.text} is {value}; use {number} from {setting.low:g} to {setting.high:g}")
-            object.__setattr__(self, name, setting.kind(value))
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, setting.check(value))
         if self.clock_low_j >= self.clock_high_j:
             raise QcacmmError(f"clock low is {self.clock_low_j} J; use less than clock high, {self.clock_high_j} J")
 
@@ -79,8 +81,15 @@ class Options:
 
 @dataclass(frozen=True, kw_only=True)
 class CosineOptions(Options):
-    """Settings of the engines that run on QCADesigner's clamped cosine clock. QCADesigner itself has no lags."""
+    """Settings of the engines that run on QCADesigner's clamped cosine clock, which has no lags there.
 
+    `samples` wins over `samples_per_cycle`. With neither, enough are chosen.
+    """
+
+    samples: int | None = _setting(None, "samples", "number_of_samples", int, "number of samples", 1, limits.SAMPLES)
+    samples_per_cycle: int | None = _setting(
+        None, "samples-per-cycle", "samples_per_cycle", int, "number of samples a clock cycle", 8, 1e8
+    )
     clock_amplitude: float = _setting(
         2.0, "clock-amplitude", "clock_amplitude_factor", float, "clock amplitude factor", 1e-3, 1e3
     )
@@ -96,12 +105,11 @@ class CosineOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class BistableOptions(CosineOptions):
-    """The default engine: the bistable model, converged on every cell. `samples=None` chooses enough."""
+    """The default engine: the bistable model, converged on every cell."""
 
     engine = "bistable"
     section = "BISTABLE_OPTIONS"
 
-    samples: int | None = _setting(None, "samples", "number_of_samples", int, "number of samples", 1, limits.SAMPLES)
     tolerance: float = _setting(1e-3, "tolerance", "convergence_tolerance", float, "convergence tolerance", 1e-12, 1)
     max_iterations: int = _setting(
         100, "max-iterations", "max_iterations_per_sample", int, "limit of iterations a sample", 1, 1e6
@@ -131,7 +139,10 @@ class BathOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class CoherenceOptions(BathOptions, CosineOptions):
-    """The coherence vector engine. It chooses its own steps, so `time_step_s` only passes through to option files."""
+    """The coherence vector engine. `duration_s` wins over `period_s`.
+
+    It chooses its own steps: samples are only the moments that it reports, and `time_step_s` only goes to option files.
+    """
 
     engine = "coherence"
     section = "COHERENCE_OPTIONS"
@@ -156,4 +167,7 @@ class EnergyOptions(BathOptions):
     slope_s: float = _setting(1e-12, "slope", "t_slope_ramp", float, "rise and fall time of the clock in s", 1e-18, 1)
 
 
-ENGINES: dict[str, type[Options]] = {kind.engine: kind for kind in (BistableOptions, ReplayOptions, CoherenceOptions)}
+ENGINES: dict[str, type[CosineOptions]] = {kind.engine: kind for kind in (BistableOptions, ReplayOptions, CoherenceOptions)}
+
+PER_CYCLE = {"samples": "samples_per_cycle", "duration_s": "period_s"}
+"""The settings that give the length of a whole run, each with its rival that gives the length of one cycle."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import Array, Bus, Function
+from qcacmm.model.options import Options
 
 THRESHOLD = 0.5
 """A polarization above this is a 1, one below its negative is a 0, and any other is weak."""
@@ -44,11 +45,12 @@ class Traces:
     """The result of a run of `samples` samples, of which those in `kept` were recorded.
 
     `values` holds polarizations shaped (signals, kept): inputs, outputs, then probes. `clocks_j` is shaped (4, kept),
-    and `converged` (kept,). `unconverged` counts samples over the whole run.
+    and `converged` (kept,). `unconverged` counts samples over the whole run. `options` are those
+    that were used; saved results do not have them.
     """
 
     signals: tuple[Signal, ...]
-    cycles: float
+    cycles: int
     samples: int
     kept: Array
     values: Array
@@ -56,7 +58,12 @@ class Traces:
     converged: Array
     unconverged: int = 0
     buses: tuple[Bus, ...] = ()
-    duration_s: float | None = None
+    options: Options | None = None
+
+    @property
+    def duration_s(self) -> float | None:
+        """How long the run lasted. The bistable model has no time."""
+        return getattr(self.options, "duration_s", None)
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -104,10 +111,10 @@ class Traces:
         return np.searchsorted(self.kept, samples).clip(max=len(self.kept) - 1)
 
 
-def read_samples(cycles: float, samples: int) -> Array:
+def read_samples(cycles: int, samples: int) -> Array:
     """Return the samples in the middle of the holds, shaped (4, cycles): zone k holds at c + 1/2 + k/4 cycles."""
-    quarters = 4 * np.arange(round(cycles)) + 2 + np.arange(4)[:, None]
-    return (quarters * samples // (4 * cycles)).astype(np.int64)
+    quarters = 4 * np.arange(cycles) + 2 + np.arange(4)[:, None]
+    return quarters * samples // (4 * cycles)
 
 
 def spell(bits: Array) -> str:

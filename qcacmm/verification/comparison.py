@@ -1,5 +1,8 @@
 """Compares traces with a testbench."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from qcacmm.errors import QcacmmError
@@ -31,4 +34,14 @@ def compare(testbench: Testbench, traces: Traces) -> Report:
         weakest=float(abs(held[checked]).min()),
         testbench=testbench,
         traces=traces,
+    )
+
+
+def combine(reports: Sequence[Report]) -> Report:
+    """Return the verdict of several runs: the first that failed, or else the first, with the counts of all."""
+    return replace(
+        next((report for report in reports if not report.passed), reports[0]),
+        checks=sum(report.checks for report in reports),
+        failures=sum(report.failures for report in reports),
+        weakest=min(report.weakest for report in reports),
     )

@@ -7,14 +7,9 @@ import numpy as np
 from qcacmm.engines.blocks import WIDTH, Blocks
 from qcacmm.engines.kernels import team
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
-from qcacmm.engines.kernels.field import inner_field, outer_field
+from qcacmm.engines.kernels.field import allowed_error, inner_field, outer_field
 from qcacmm.engines.kernels.simd import larger, largest, load, magnitude, smaller, spread, sqrt, store
 from qcacmm.model.layout import Array
-
-# While its clock falls, a zone amplifies whichever signal is largest, however small that is. An error that the
-# tolerance allows would then outweigh the true signal and decide the race, so small values must be right in proportion.
-_RELATIVE = 0.02
-_NEGLIGIBLE = 1e-8
 
 _INNER_UPDATES = 16
 _FEWEST_BLOCKS = 16
@@ -65,7 +60,7 @@ class Steps(NamedTuple):
 def _update(blocks: Blocks, solver: Solver, block: int) -> tuple[int, int]:
     """Solve one block in the field of the others, and tell them how far it moved. Return an outcome and the work."""
     state, at, zone = solver.state, blocks.offsets[block], blocks.zones[block]
-    gain, floor = solver.gains[zone], _NEGLIGIBLE if solver.trends[zone] > 0 else 1.0
+    gain, falling = solver.gains[zone], solver.trends[zone] > 0
     outside = outer_field(blocks, state, block)
     first = now = load(state, at)
     updates, converged, damping = 1, True, spread(1)
@@ -75,7 +70,7 @@ def _update(blocks: Blocks, solver: Solver, block: int) -> tuple[int, int]:
         inverse = 1 / square
         softness = sqrt(square) * inverse
         target, slope = x * softness, softness * inverse * gain
-        allowed = smaller(magnitude(target) * _RELATIVE + floor, solver.tolerance)
+        allowed = allowed_error(target, falling, solver.tolerance)
         if blocks.aligned[block]:
             now = target
             store(state, at, now)

@@ -1,4 +1,4 @@
-"""The field on a block: its columns of weights, times the polarizations of their sources."""
+"""The field on a block, from its columns of weights, and how exactly its cells must follow that."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from qcacmm.engines.blocks import Blocks
 from qcacmm.engines.kernels.compiling import helper
-from qcacmm.engines.kernels.simd import load, spread
+from qcacmm.engines.kernels.simd import load, magnitude, smaller, spread
 from qcacmm.model.layout import Array
 
 
@@ -42,3 +42,19 @@ def outer_field(blocks: Blocks, state: Array, block: int) -> Any:
     if blocks.aligned[block]:
         return _sum(blocks, state, start, stop, np.bool_(True))
     return _sum(blocks, state, start, stop, np.bool_(False))
+
+
+@helper
+def whole_field(blocks: Blocks, state: Array, block: int) -> Any:
+    outside = outer_field(blocks, state, block)
+    return outside if blocks.aligned[block] else outside + inner_field(blocks, state, block)
+
+
+@helper
+def allowed_error(polarization: Any, falling: bool, tolerance: float) -> Any:
+    """Return how far each polarization may be from its true value.
+
+    While its clock falls, a zone amplifies whichever signal is largest, however small that is. An error that the
+    tolerance allows would then outweigh the true signal and decide the race, so small values must be right to 2%.
+    """
+    return smaller(magnitude(polarization) * 0.02 + (1e-8 if falling else 1.0), tolerance)

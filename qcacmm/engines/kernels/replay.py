@@ -8,24 +8,16 @@ import numpy as np
 from qcacmm.engines.clocking import Chunk
 from qcacmm.engines.coupling import Network
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
+from qcacmm.engines.sweep_order import LAG, SweepOrder
 from qcacmm.model.layout import Array
-
-LAG = 31
-"""glibc's `rand` is r[i] = r[i - 31] + r[i - 3] modulo 2^32, without its last bit."""
 
 
 class Replay(NamedTuple):
-    """A run in progress.
-
-    `order` lists the cells in sweep order, cut into layers at `layers`. `zones` is -1 for a cell that is not free.
-    `random` starts with the generator's last 31 numbers and has room for a shuffle's. `still` holds one flag.
-    """
+    """A run in progress. `zones` is -1 for a cell that is not free. `still` holds one flag."""
 
     state: Array
     zones: Array
-    order: Array
-    layers: Array
-    random: Array
+    order: SweepOrder
     still: Array
     tolerance: float
     max_iterations: int
@@ -41,11 +33,12 @@ def _draw(random: Array, count: int) -> None:
 
 
 @routine
-def _shuffle(run: Replay) -> None:
-    order, random = run.order, run.random
+def shuffle(sweep: SweepOrder) -> None:
+    """Make, in each layer of n cells, n swaps of two cells drawn as rand() % n."""
+    order, layers, random = sweep
     _draw(random, 2 * len(order))
-    for layer in range(len(run.layers) - 1):
-        first, last = np.uint32(run.layers[layer]), np.uint32(run.layers[layer + 1])
+    for layer in range(len(layers) - 1):
+        first, last = np.uint32(layers[layer]), np.uint32(layers[layer + 1])
         size = np.uint32(last - first)
         for swap in range(np.uint64(first), np.uint64(last)):
             at = np.uint64(LAG) + swap + swap
@@ -56,17 +49,23 @@ def _shuffle(run: Replay) -> None:
         random[place] = random[2 * len(order) + place]
 
 
+@helper
+def field_j(network: Network, state: Array, cell: int) -> float:
+    """Return the sum of kink energies times polarizations around one cell."""
+    total = 0.0
+    for pair in range(np.uint64(network.starts[cell]), np.uint64(network.starts[cell + np.uint32(1)])):
+        total += network.energies_j[pair] * state[network.neighbours[pair]]
+    return total
+
+
 @routine
 def _sweep(network: Network, run: Replay, clocks: Array) -> tuple[bool, bool]:
     """Update every free cell. Return whether the last is within the tolerance, and whether all are at rest."""
     state, change, moving = run.state, 0.0, False
-    for cell in run.order:
+    for cell in run.order.cells:
         zone = run.zones[cell]
         if zone >= 0:
-            total = 0.0
-            for pair in range(np.uint64(network.starts[cell]), np.uint64(network.starts[cell + np.uint32(1)])):
-                total += network.energies_j[pair] * state[network.neighbours[pair]]
-            x = total / (2.0 * clocks[np.uint8(zone)])
+            x = field_j(network, state, cell) / (2.0 * clocks[np.uint8(zone)])
             new = x / math.sqrt(1 + x * x)
             if not 0.001 <= abs(x) <= 1000.0:
                 new = x if abs(x) < 1 else math.copysign(1.0, x)
@@ -84,7 +83,7 @@ def advance(
     recorded = 0
     for sample in range(len(chunk.rows)):
         for _ in range(int(run.randomize) + int(chunk.start + sample == 0)):
-            _shuffle(run)
+            shuffle(run.order)
         stable[sample] = True
         # Once a whole sweep changes nothing, no later one will until a clock or an input moves.
         if chunk.moved[sample] or not run.still[0]:

@@ -1,0 +1,110 @@
+"""The clock zones of a layout as a graph, and how signals travel through it."""
+
+import heapq
+from collections.abc import Container, Iterable
+from functools import cached_property
+
+import numpy as np
+
+from qcacmm.engines.blocks import group_cells
+from qcacmm.engines.coupling import Network, couple
+from qcacmm.engines.stimulus import free_zones
+from qcacmm.model.layout import Array, Function, Layout
+from qcacmm.model.options import BistableOptions
+
+STRONG = 0.15
+"""The share of a cell's strongest coupling above which another is a connection: diagonal neighbours are."""
+
+_WEAK = 0.012
+"""The share that can still carry a signal where nothing else does, as across the gap of a coplanar crossing."""
+
+_REACH = 2.6
+"""In cell widths: neighbours two sites away count, and no others."""
+
+_MOST_TRACED_INPUTS = 64
+
+
+class ZoneGraph:
+    """Groups of connected cells of one zone, each named by one of its cells. Inputs and fixed cells stand alone."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.zones = layout, free_zones(layout, layout.inputs)
+        size = layout.cell_size_nm
+        options = BistableOptions(radius_nm=max(_REACH * size, 1e-3), layer_separation_nm=max(11.5 * size / 18, 1e-3))
+        self.network: Network = couple(layout, options)
+        kinds = np.where(self.zones >= 0, self.zones, -1 - np.arange(len(self.zones)))
+        self.groups, self.sizes = group_cells(self.network, kinds, STRONG, len(kinds))
+        self.owners = np.repeat(np.arange(len(kinds), dtype=np.uint32), np.diff(self.network.starts))
+        strongest = np.zeros(len(kinds))
+        np.maximum.at(strongest, self.owners, abs(self.network.energies_j))
+        self.shares = abs(self.network.energies_j) / np.maximum(strongest[self.network.neighbours], 1e-60)
+        """For each coupling, from its owner onto a neighbour: its share of that neighbour's strongest."""
+
+    @cached_property
+    def _links(self) -> dict[int, list[tuple[int, int, int]]]:
+        """For each group, the groups that it can drive, with a penalty for a doubtful link and the quarter cycles taken."""
+        usable = (self.shares > _WEAK) & (self.zones[self.network.neighbours] >= 0)
+        sources, targets = self.groups[self.owners[usable]], self.groups[self.network.neighbours[usable]]
+        keys = np.unique((sources * len(self.zones) + targets) * 2 + (self.shares[usable] <= STRONG))
+        sources, targets = np.divmod(keys // 2, len(self.zones))
+        # An input holds for its whole cycle, which zone 3 only meets as the cycle begins.
+        from_pin, to_zone = self.zones[sources] < 0, self.zones[targets].astype(int)
+        delays = np.where(from_pin, (to_zone + 1) % 4, (to_zone - self.zones[sources]) % 4)
+        penalties = keys % 2 + (~from_pin & (delays == 2))
+        keep = (sources != targets) & (from_pin | (delays < 3))
+        links: dict[int, list[tuple[int, int, int]]] = {}
+        for source, *link in zip(*(values[keep].tolist() for values in (sources, targets, penalties, delays))):
+            links.setdefault(source, []).append((link[0], link[1], link[2]))
+        return links
+
+    def trace(self, sources: Iterable[int], within: Container[int] | None = None) -> dict[int, tuple[int, int]]:
+        """Return the doubtful links and the quarter cycles on the surest path from any of `sources` to each group."""
+        queue, reached = [(0, -1, int(source)) for source in sources], dict[int, tuple[int, int]]()
+        while queue:
+            doubts, time, group = heapq.heappop(queue)
+            if group not in reached:
+                reached[group] = doubts, time
+                for target, penalty, delay in self._links.get(group, ()):
+                    if target not in reached and (within is None or target in within):
+                        heapq.heappush(queue, (doubts + penalty, time + delay, target))
+        return reached
+
+    @cached_property
+    def driven(self) -> dict[int, tuple[int, int]]:
+        """The paths from all inputs and fixed cells."""
+        return self.trace(np.flatnonzero(np.isin(self.layout.cells["function"], (Function.INPUT, Function.FIXED))))
+
+    @cached_property
+    def from_inputs(self) -> dict[int, tuple[int, int]]:
+        return self.trace(self.layout.inputs)
+
+    @cached_property
+    def targets(self) -> set[int]:
+        """The groups that some other group drives beyond doubt."""
+        return {target for links in self._links.values() for target, penalty, _ in links if not penalty}
+
+    @cached_property
+    def latencies(self) -> dict[str, range]:
+        """For each output that an input reaches, the latencies in cycles of the shortest paths from the inputs."""
+        inputs = self.layout.inputs.tolist()
+        paths = [self.trace([cell]) for cell in inputs] if len(inputs) <= _MOST_TRACED_INPUTS else [self.from_inputs]
+        found = {}
+        for name, group in zip(self.layout.output_names, self.groups[self.layout.outputs].tolist()):
+            if arrivals := [reached[group] for reached in paths if group in reached]:
+                fewest = min(doubts for doubts, _ in arrivals)
+                cycles = [time // 4 for doubts, time in arrivals if doubts == fewest]
+                found[name] = range(min(cycles), max(cycles) + 1)
+        return found
+
+    def offsets(self, axis: str) -> Array:
+        """Return, for each coupling, the neighbour's `axis` minus its owner's."""
+        values = np.ascontiguousarray(self.layout.cells[axis])
+        return values[self.network.neighbours] - values[self.owners]
+
+    @cached_property
+    def pitch_nm(self) -> float:
+        """The typical distance from a cell to its nearest neighbour on the same layer."""
+        level, nearest = self.offsets("layer") == 0, np.full(len(self.zones), np.inf)
+        np.minimum.at(nearest, self.owners[level], np.hypot(self.offsets("x_nm"), self.offsets("y_nm"))[level])
+        found = nearest[np.isfinite(nearest)]
+        return round(float(np.median(found)) if len(found) else self.layout.cell_size_nm / 0.9, 6)

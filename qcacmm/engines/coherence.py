@@ -1,0 +1,42 @@
+"""The coherence vector engine."""
+
+import numpy as np
+
+from qcacmm.engines.bath import bath_for
+from qcacmm.engines.blocks import Packing, aligned
+from qcacmm.engines.clocking import Chunk, clock_for
+from qcacmm.engines.kernels import coherence
+from qcacmm.engines.stimulus import Drive
+from qcacmm.errors import QcacmmError
+from qcacmm.model.layout import Array
+from qcacmm.model.options import CoherenceOptions
+
+
+class CoherenceEngine:
+    """Steps a layout through chunks of samples, which here are only the moments that are reported."""
+
+    def __init__(self, packing: Packing, drive: Drive, watched: Array, options: CoherenceOptions, samples: int) -> None:
+        assert options.duration_s is not None
+        state = packing.new_state()
+        temperature_k = options.temperature_k / 2 if options.qcadesigner_thermal else options.temperature_k
+        self._motion = coherence.Motion(
+            state=state,
+            vectors=aligned(12 * len(state)).reshape(4, 3, -1),
+            times=np.zeros(4),
+            cursor=np.array([0, 0, -1]),
+            pace=np.zeros(1),
+            clocks=np.zeros(4),
+            falling=np.zeros(4, bool),
+            clock=clock_for(options, options.clock_high_j),
+            bath=bath_for(options, options.duration_s / samples, temperature_k),
+            cycle=samples / drive.cycles,
+        )
+        self._blocks, self._levels = packing.blocks, drive.levels
+        self._slots, self._factors = packing.slots[watched], packing.factors[watched].astype(np.float32)
+
+    def advance(self, chunk: Chunk) -> tuple[Array, Array]:
+        values, converged = np.empty((chunk.keep.sum(), len(self._slots)), np.float32), np.empty(len(chunk.rows), bool)
+        coherence.advance(self._blocks, self._motion, chunk, self._levels, self._slots, values, converged)
+        if not abs(self._motion.state).max() < 1.05:
+            raise QcacmmError("the coherence vector diverged; check the relaxation time and the clock levels")
+        return values * self._factors, converged

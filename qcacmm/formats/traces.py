@@ -1,0 +1,56 @@
+"""Writes traces in the format that a file's extension asks for."""
+
+from collections.abc import Callable
+from typing import IO
+
+import numpy as np
+
+from qcacmm.formats.files import PathLike, choose_by_suffix, replacing
+from qcacmm.formats.floats import format_floats, join_floats
+from qcacmm.formats.results import write_results
+from qcacmm.formats.tables import format_rows
+from qcacmm.formats.vcd import write_vcd
+from qcacmm.model.signals import Traces
+
+CSV_START = "sample,cycle,"
+_BATCH_VALUES = 200_000
+
+
+def _write_csv(traces: Traces, file: IO[bytes]) -> None:
+    names = [signal.name for signal in traces.signals] + [f"CLOCK {zone}" for zone in range(4)]
+    file.write((CSV_START + format_rows([names])).encode())
+    batch = _BATCH_VALUES // len(names) + 1
+    for start in range(0, len(traces.kept), batch):
+        span = slice(start, start + batch)
+        texts = format_floats(np.vstack([traces.values[:, span], traces.clocks_j[:, span]])).T.copy()
+        texts["end"], texts["end"][:, -1] = b",", b"\n"
+        rows = zip(traces.kept[span].tolist(), join_floats(texts).splitlines(keepends=True))
+        file.write(b"".join(b"%d,%.6f,%b" % (sample, sample * traces.cycles / traces.samples, row) for sample, row in rows))
+
+
+def _write_npz(traces: Traces, file: IO[bytes]) -> None:
+    np.savez(
+        file,
+        names=np.array([signal.name for signal in traces.signals], str),
+        functions=np.array([signal.function.name.lower() for signal in traces.signals], str),
+        zones=np.array([signal.zone for signal in traces.signals], int),
+        values=traces.values,
+        clocks_j=traces.clocks_j,
+        converged=traces.converged,
+        held=traces.held,
+    )
+
+
+WRITERS: dict[str, Callable[[Traces, IO[bytes]], None]] = {
+    ".sim": write_results,
+    ".csv": _write_csv,
+    ".npz": _write_npz,
+    ".vcd": write_vcd,
+}
+
+
+def write_traces(traces: Traces, path: PathLike) -> None:
+    """Write traces as .sim (QCADesigner's saved results), .csv, .npz or .vcd."""
+    writer = choose_by_suffix(path, WRITERS)
+    with replacing(path) as file:
+        writer(traces, file)

@@ -1,0 +1,117 @@
+"""Tables of bits under a header of pin and bus names: truth tables, sequences and CSV stimuli."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from qcacmm.errors import QcacmmError, quote
+from qcacmm.formats.files import PathLike, read_text
+from qcacmm.formats.numbers import parse_truth
+from qcacmm.formats.tables import Table, column_of, parse_table
+from qcacmm.model.checks import TruthTable
+from qcacmm.model.layout import Array, Bus, Function, Layout, name_pins
+from qcacmm.model.signals import UNKNOWN, Traces
+
+_DONT_CARE = {"x", "-", "?", "*", "d", "dc", "\N{EN DASH}", "\N{EM DASH}"}
+_ORDER_COLUMNS = {"cycle", "step", "time"}
+_OTHER_COLUMNS = {"", "#", "no", "no.", "row", "index", "vector", "note", "notes", "comment", "comments", "description"}
+
+
+class Pins(NamedTuple):
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    buses: Sequence[Bus]
+
+    @property
+    def columns(self) -> dict[str, list[str]]:
+        """The pins behind each name that a header may use. A pin hides a bus of its name."""
+        names = {Function.INPUT: self.inputs, Function.OUTPUT: self.outputs}
+        words = {bus.name: [names[bus.function][member] for member in bus.members] for bus in self.buses if bus.name}
+        return words | {name: [name] for name in (*self.inputs, *self.outputs)}
+
+
+def pins_of(circuit: Layout | Traces) -> Pins:
+    if isinstance(circuit, Layout):
+        return Pins(circuit.input_names, circuit.output_names, circuit.buses)
+    inputs, outputs = ([s.name for s in circuit.signals if s.function == kind] for kind in (Function.INPUT, Function.OUTPUT))
+    return Pins(inputs, outputs, circuit.buses)
+
+
+def read_truth_table(path: PathLike, circuit: Layout | Traces, *, sequence: bool | None = None) -> TruthTable:
+    """Read the bits expected of a circuit. Every input needs a column; outputs without one are not checked.
+
+    Unless `sequence` says otherwise, a table is a sequence if it has a cycle, step or time column or repeats a vector.
+    """
+    pins = pins_of(circuit)
+    table, bits = parse_bits(read_text(path), path, pins, loose_inputs=True)
+    outputs = tuple(name for name in pins.outputs if name in bits)
+    if not any((bits[name] != UNKNOWN).any() for name in outputs):
+        raise QcacmmError(f"the table expects nothing of any output ({', '.join(pins.outputs[:12])})", path, table.line)
+    given, wanted = (np.array([bits[name] for name in names], np.int8).reshape(-1, len(table.rows)).T for names in (pins.inputs, outputs))
+    if sequence is None:
+        ordered = any(name.lower() in _ORDER_COLUMNS and name not in pins.columns for name in table.header)
+        sequence = ordered or len({row.tobytes() for row in given}) < len(given)
+    return TruthTable(tuple(pins.inputs), outputs, given, wanted, sequence, str(path))
+
+
+def parse_bits(text: str, path: PathLike, pins: Pins, *, loose_inputs: bool) -> tuple[Table, dict[str, Array]]:
+    """Return a table, and the bits of each pin that it has a column for. Inputs may be don't-cares if `loose_inputs`."""
+    columns = pins.columns
+    table = parse_table(text, path, columns)
+    # A header may repeat a label just as the layout does.
+    numbered = name_pins(table.header, 0)
+    table = table._replace(header=[new if old and new in columns else old for old, new in zip(table.header, numbered)])
+    bits: dict[str, Array] = {}
+    for name in table.header:
+        if name in columns:
+            is_input = columns[name][0] in pins.inputs
+            values = _parse_column(table, name, len(columns[name]), loose=loose_inputs or not is_input, blank=not is_input)
+            for pin, column in zip(columns[name], values.T):
+                if pin in bits and (bits[pin] != column).any():
+                    line = table.rows[int((bits[pin] != column).argmax())][0]
+                    raise QcacmmError(f"two columns disagree on {quote(pin)}", path, line)
+                bits[pin] = column
+        elif name.lower() not in _ORDER_COLUMNS | _OTHER_COLUMNS and not name.startswith("Unnamed"):
+            raise QcacmmError(f"column {quote(name)} is no pin or bus; {_listing(columns)}", path, table.line)
+    if missing := [name for name in pins.inputs if name not in bits]:
+        raise QcacmmError(f"the input {quote(missing[0])} has no column", path, table.line)
+    return table, bits
+
+
+def _listing(columns: Mapping[str, object]) -> str:
+    return "the names are " + ", ".join(list(columns)[:20]) + ", ..." * (len(columns) > 20)
+
+
+def _parse_column(table: Table, name: str, width: int, *, loose: bool, blank: bool) -> Array:
+    """Return a column as bits shaped (rows, width). `loose` allows don't-cares, and `blank` an empty cell as one."""
+    cells, words = column_of(table, name), dict[str, list[int]]()
+    binary = width > 1 and any(len(text) == width and not text.strip("01") for _, text in cells)
+    for line, text in cells:
+        if text not in words:
+            word = _parse_word(text.lower(), width) if text or blank else None
+            if binary and 1 < len(text) < width and not text.strip("01"):
+                problem = f"among {width}-bit strings: a spreadsheet may have dropped its leading zeros; write 0b{text}"
+                raise QcacmmError(f"{name} is {quote(text)} {problem}", table.path, line)
+            if word is None or (UNKNOWN in word and not loose):
+                wanted = "0 or 1" if width == 1 else f"a number below 2^{width}, such as 2, 0x2 or 0b10"
+                wanted += ", or x for a don't-care" * loose
+                raise QcacmmError(f"{name} is {quote(text)}; use {wanted}", table.path, line)
+            words[text] = word
+    return np.array([words[text] for _, text in cells], np.int8)
+
+
+def _parse_word(text: str, width: int) -> list[int] | None:
+    if not text or text in _DONT_CARE:
+        return [UNKNOWN] * width
+    if (truth := parse_truth(text)) is not None and (width == 1 or len(text) != width):
+        return [0] * (width - 1) + [int(truth)]
+    digits = text.removeprefix("0b")
+    # A number with as many decimal digits as the bus has bits is too large for it, so such a string is binary.
+    if re.fullmatch(r"[01x?-]+", digits) and (len(digits) == width or (digits != text and len(digits) < width)):
+        return [int(digit) if digit in "01" else UNKNOWN for digit in digits.rjust(width, "0")]
+    if number := re.fullmatch(r"0x([0-9a-f]+)|([1-9][0-9]{0,1000})(?:[.,]0{1,2})?", text):
+        value = int(number[1], 16) if number[1] else int(number[2])
+        return None if value >> width else [int(digit) for digit in f"{value:0{width}b}"]
+    return None

@@ -1,0 +1,53 @@
+"""Stimuli: QCADesigner's vector tables, and CSV with a header of pin names."""
+
+import re
+
+import numpy as np
+
+from qcacmm.errors import QcacmmError, quote
+from qcacmm.formats.files import PathLike, read_text, write_text
+from qcacmm.formats.truth_table import parse_bits, pins_of
+from qcacmm.model.layout import Layout
+from qcacmm.model.signals import VectorTable, spell
+
+_MAGIC = "%%VECTOR TABLE%%"
+
+
+def read_vectors(path: PathLike, layout: Layout) -> VectorTable:
+    """Read a stimulus for `layout`. Its content tells the format."""
+    text, names = read_text(path), layout.input_names
+    if not names:
+        raise QcacmmError("the layout has no inputs for these vectors to drive", path, 1)
+    if magic := re.search(_MAGIC, text, re.IGNORECASE):
+        return _parse_vector_table(text[magic.end() :], path, text.count("\n", 0, magic.end()) + 1, names)
+    if re.fullmatch(r"[01\s,;]*", text):
+        raise QcacmmError(f"start the file with {_MAGIC}, or with a header of input names", path, 1)
+    _, bits = parse_bits(text, path, pins_of(layout), loose_inputs=False)
+    return VectorTable(names, np.stack([bits[name] for name in names], axis=1))
+
+
+def _parse_vector_table(text: str, path: PathLike, first_line: int, names: tuple[str, ...]) -> VectorTable:
+    rows, last = [], first_line
+    for number, line in enumerate(text.split("\n"), first_line):
+        if row := re.sub(r"[\s,;]", "", line.partition("#")[0]):
+            if stray := row.strip("01"):
+                raise QcacmmError(f"{quote(stray[0])} is not a bit; use 0 and 1", path, number)
+            if len(row) != len(names):
+                inputs = f"{len(names)} inputs ({', '.join(names[:12])}{', ...' * (len(names) > 12)})"
+                raise QcacmmError(f"this row has {len(row)} bits, but the layout has {inputs}", path, number)
+            rows.append(row)
+            last = number
+    if len(rows) < 2:
+        raise QcacmmError("the table has no vectors: its first row only says which inputs are active", path, last)
+    bits = np.frombuffer("".join(rows).encode(), np.uint8).reshape(len(rows), -1) - ord("0")
+    return VectorTable(tuple(name for name, active in zip(names, bits[0]) if active), bits[1:, bits[0] == 1])
+
+
+def write_vectors(table: VectorTable, layout: Layout, path: PathLike, *, stamp: bool = False) -> None:
+    """Write a vector table for QCADesigner, whose columns follow the order of the inputs in `layout`."""
+    bits = np.zeros((len(table.bits) + 1, len(layout.inputs)), np.uint8)
+    places = [layout.input_names.index(name) for name in table.names]
+    bits[0, places], bits[1:, places] = 1, table.bits
+    head = [_MAGIC, "# Columns, from the left:", *(f"# {name}" for name in layout.input_names), "# Active inputs:"]
+    lines = [*head, spell(bits[0]), "# One vector a clock cycle:", *map(spell, bits[1:])]
+    write_text(path, (line + "\n" for line in lines), stamp=stamp)

@@ -1,0 +1,28 @@
+"""The result of an energy run."""
+
+from dataclasses import dataclass
+
+from qcacmm.model.layout import Array
+from qcacmm.model.signals import Traces
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dissipation:
+    """Energy lost to the bath in eV: by clock cycle, and by cell as a mean over those cycles.
+
+    `error_ev` is the sum of the exchanges with the bath, the clock and the neighbours, which would be 0 without
+    numerical error. `traces` holds the pins at the moments that logic is read.
+    """
+
+    per_cycle_ev: Array
+    per_cell_ev: Array
+    error_ev: float
+    traces: Traces
+
+    @property
+    def total_ev(self) -> float:
+        return float(self.per_cycle_ev.sum())
+
+    @property
+    def average_ev(self) -> float:
+        return float(self.per_cycle_ev.mean())

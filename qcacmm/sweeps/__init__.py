@@ -1,0 +1,1 @@
+"""Robustness: many trials of one layout, with defects or under other settings."""

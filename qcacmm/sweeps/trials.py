@@ -1,0 +1,137 @@
+"""Builds the trials of a study and runs them, sixteen at a time in the engine's vector lanes."""
+
+import hashlib
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qcacmm.association import Session, share_exact
+from qcacmm.engines.blocks import WIDTH
+from qcacmm.engines.repeats import Repeats
+from qcacmm.engines.running import logic_only, run
+from qcacmm.model.checks import Testbench
+from qcacmm.model.layout import CELL, Array, Layout
+from qcacmm.model.options import PER_CYCLE, CosineOptions, ReplayOptions, settings_of
+from qcacmm.model.signals import Traces, VectorTable
+from qcacmm.sweeps.defects import DEFECTS, Damaged, remove
+from qcacmm.verification.comparison import compare
+
+SINGLE_FAULT = "single-fault"
+_MOST_CELLS_IN_LANES = 100_000
+
+
+class Trial(NamedTuple):
+    """`kind` is a defect, the flag of a setting, or SINGLE_FAULT, whose `number` is the index of the removed cell."""
+
+    kind: str
+    level: float
+    number: int
+
+
+class Outcome(NamedTuple):
+    """A trial's verdict, with its first wrong signal and cycle. `recall` is a memory's share of exact recalls."""
+
+    passed: bool
+    failures: int
+    weakest: float
+    signal: str
+    cycle: int | None
+    recall: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """All that decides a trial's outcome. `session` holds the patterns whose recall is measured on a memory."""
+
+    layout: Layout
+    testbench: Testbench
+    options: CosineOptions
+    seed: int
+    lanes: bool
+    session: Session | None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A word that differs between studies whose results must not be mixed."""
+        digest = hashlib.sha256(repr((self.options, self.seed, self.lanes, self.testbench.signals, self.testbench.table.names)).encode())
+        for values in *(self.layout.cells[name] for name in CELL.names or () if name != "label"), self.testbench.expected, self.testbench.table.bits:
+            digest.update(np.ascontiguousarray(values))
+        return "s" + digest.hexdigest()[:15]
+
+    def batch_size(self, kind: str) -> int:
+        """Return how many trials of a kind run together. Trials in lanes share their settings."""
+        on_cells = kind == SINGLE_FAULT or (kind in DEFECTS and DEFECTS[kind].damage is not None)
+        fits = len(self.layout.cells) <= _MOST_CELLS_IN_LANES and not isinstance(self.options, ReplayOptions)
+        return WIDTH if self.lanes and on_cells and fits else 1
+
+    def prepare(self, trial: Trial) -> tuple[Damaged, CosineOptions]:
+        """Return the cells and settings of a trial. They depend on nothing but the study and the trial."""
+        cells = self.layout.cells
+        sound = Damaged(cells, np.arange(len(cells)))
+        if trial.kind == SINGLE_FAULT:
+            return remove(cells, trial.number), self.options
+        if trial.kind not in DEFECTS:
+            name = next(name for name, setting in settings_of(self.options).items() if setting.flag == trial.kind)
+            changes: dict[str, Any] = {a: None for pair in PER_CYCLE.items() for a in pair if name in pair}
+            return sound, replace(self.options, **changes | {name: trial.level})
+        random = np.random.default_rng([self.seed, zlib.crc32(f"{trial.kind} {trial.level!r}".encode()), trial.number])
+        if damage := DEFECTS[trial.kind].damage:
+            return damage(cells.copy(), trial.level, random), self.options
+        lags = (self.options.lags_deg + random.uniform(-trial.level, trial.level, 4)).clip(-90, 90)
+        changes = {f"lag{zone}_deg": lag for zone, lag in enumerate(lags.tolist())}
+        return sound, replace(self.options, **changes)
+
+
+def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:
+    """Run one batch. This is the unit of work, on a thread or on a cluster."""
+    prepared = [study.prepare(trial) for trial in trials]
+    damaged, options = [cells for cells, _ in prepared], prepared[0][1]
+    reports = [compare(study.testbench, traces) for traces in _simulate(study, damaged, study.testbench.table, options)]
+    recalls: list[float | None] = [None] * len(trials)
+    if (session := study.session) and trials[0].kind in DEFECTS:
+        ideal = session.ideal
+        # The run is shorter than the testbench's, and keeps its pace.
+        pace = reports[0].traces
+        changes: dict[str, Any] = {"samples": None, "samples_per_cycle": max(pace.samples // pace.cycles, 8)}
+        changes |= {"duration_s": None, "period_s": pace.duration_s / pace.cycles} if pace.duration_s else {}
+        runs = _simulate(study, damaged, session.table, replace(options, **changes))
+        recalls = [round(share_exact(session.answers(traces), ideal), 6) for traces in runs]
+    outcomes = []
+    for report, recall in zip(reports, recalls):
+        first = report.mismatches[0][:2] if report.mismatches else ("", None)
+        outcomes.append(Outcome(report.passed, report.failures, round(report.weakest, 3), *first, recall))
+    return outcomes
+
+
+def _simulate(study: Study, damaged: list[Damaged], table: VectorTable, options: CosineOptions) -> list[Traces]:
+    if len(damaged) > 1:
+        together = _simulate_in_lanes(study.layout, damaged, table, options)
+        # The lanes share one convergence test, so it cannot say which of them failed it.
+        if together[0].converged.all():
+            return together
+    return [run(study.layout.with_cells(cells), table, options, keep=logic_only, threads=1) for cells, _ in damaged]
+
+
+def _simulate_in_lanes(layout: Layout, damaged: list[Damaged], table: VectorTable, options: CosineOptions) -> list[Traces]:
+    """Simulate the trials as one layout, side by side and out of each other's reach, with one trial in each lane."""
+    cells, origins = (np.concatenate(parts) for parts in zip(*damaged))
+    lanes: Array = np.repeat(np.arange(len(damaged)), [len(each.cells) for each in damaged])
+    shift = lanes * 2 ** np.ceil(np.log2(np.ptp(cells["x_nm"]) + 2 * options.radius_nm))
+    cells["x_nm"] += shift
+    cells["dots_nm"][..., 0] += shift[:, None]
+    cells["label"] = ""
+    roles = np.where(origins < len(layout.cells), origins, len(layout.cells) + np.arange(len(cells)))
+    union, inputs, outputs = Layout(cells, layout.layers, source=layout.source), len(layout.inputs), len(layout.outputs)
+    names = np.array(union.input_names).reshape(len(damaged), inputs)[:, [layout.input_names.index(name) for name in table.names]]
+    shared = VectorTable(tuple(names.T.ravel().tolist()), table.bits.repeat(len(damaged), axis=1))
+    traces = run(union, shared, options, keep=logic_only, threads=1, repeats=Repeats(roles, lanes))
+    results = []
+    for lane in range(len(damaged)):
+        rows = [*range(lane * inputs, (lane + 1) * inputs), *(len(damaged) * inputs + lane * outputs + np.arange(outputs))]
+        signals = tuple(traces.signals[row]._replace(name=name) for row, name in zip(rows, layout.pins))
+        results.append(replace(traces, signals=signals, values=traces.values[rows]))
+    return results
