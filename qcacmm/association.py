@@ -85,7 +85,9 @@ class Session:
         self.design: Design = design
         self.rule = rule or rule_of(spec)
         if spec.readout != "serial" and self.rule != rule_of(spec):
-            raise QcacmmError(f"its {spec.readout} readout is fixed on the chip; a serial array suits any rule", layout.source)
+            raise QcacmmError(
+                f"its {spec.readout} readout is fixed on the chip; a serial array suits any rule", layout.source
+            )
         most = spec.columns if self.rule.name == "lmax" else spec.rows
         if (self.rule.level or 0) > most:
             raise QcacmmError(f"the {self.rule.name} level is {self.rule.level}; this array allows at most {most}")
@@ -127,7 +129,9 @@ class Session:
         rows = np.array([traces.rows[name] for name in spec.z_names[-spec.columns :]])
         cycles = np.array(self._times)[:, None] + schedule.z_delays(self.design)[-spec.columns :]
         bits = traces.bits[rows[:, None], cycles[..., None] + np.arange(schedule.cue_cycles(self.design))]
-        fired = self.rule.apply((bits == 1).sum(axis=2), np.array(self._cues)) if spec.readout == "serial" else bits[..., 0]
+        fired = (
+            self.rule.apply((bits == 1).sum(axis=2), np.array(self._cues)) if spec.readout == "serial" else bits[..., 0]
+        )
         return self._blank_empty(np.where((bits == UNKNOWN).any(axis=2), UNKNOWN, fired))
 
     def _blank_empty(self, answers: Array) -> Array:
@@ -146,7 +150,9 @@ def _as_bits(patterns: ArrayLike, what: str) -> Array:
     return np.array(rows, bool)
 
 
-def _prepare(x: ArrayLike, y: ArrayLike, rule: Rule | None, layout: Layout | None) -> tuple[Array, Array, Layout, Session]:
+def _prepare(
+    x: ArrayLike, y: ArrayLike, rule: Rule | None, layout: Layout | None
+) -> tuple[Array, Array, Layout, Session]:
     keys, values = _as_bits(x, "x"), _as_bits(y, "y")
     if len(keys) != len(values):
         raise QcacmmError(f"there are {len(keys)} x patterns and {len(values)} y patterns; give them in pairs")
@@ -174,7 +180,9 @@ def recall(
         matches = np.flatnonzero((values == got).all(axis=1) & got.any())
         pair = int(matches[(keys[matches] != cue).sum(axis=1).argmin()]) + 1 if len(matches) else None
         status = "match" if pair else "crosstalk" if got.any() else "no match" if cue.any() else "empty cue"
-        results.append(Recall(spell(cue), spell(got), spell(ideal), "layout fault" if (got != ideal).any() else status, pair))
+        results.append(
+            Recall(spell(cue), spell(got), spell(ideal), "layout fault" if (got != ideal).any() else status, pair)
+        )
     return results
 
 
@@ -211,8 +219,16 @@ def recall_accuracy(
             points.append((damage, level, count, values[chosen]))
     answers = (np.split(bits, len(points)) for bits in (session.simulate(layout, options, progress), session.ideal))
     results = [
-        Accuracy(*point, trials, share_exact(got, wanted), share_exact(ideal, wanted), int((got != ideal).any(axis=1).sum()))
-        for (*point, wanted), got, ideal in zip(points, *answers)
+        Accuracy(
+            damage,
+            level,
+            count,
+            trials,
+            share_exact(got, wanted),
+            share_exact(ideal, wanted),
+            int((got != ideal).any(axis=1).sum()),
+        )
+        for (damage, level, count, wanted), got, ideal in zip(points, *answers)
     ]
     return sorted(results, key=lambda result: damages.index(result[:2]))
 

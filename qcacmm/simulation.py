@@ -73,7 +73,11 @@ def simulate(
 
 
 def snapshots(
-    layout: Layout, moments: Sequence[float], vectors: VectorTable | None, options: CosineOptions, progress: Progress | None = None
+    layout: Layout,
+    moments: Sequence[float],
+    vectors: VectorTable | None,
+    options: CosineOptions,
+    progress: Progress | None = None,
 ) -> Array:
     """Return every cell's polarization at each of `moments`, in clock cycles, shaped (moments, cells)."""
     columns = np.zeros(len(moments), int)
@@ -81,10 +85,16 @@ def snapshots(
     def keep(cycles: int, samples: int) -> Array:
         if not 0 <= min(moments) <= max(moments) <= cycles:
             raise QcacmmError(f"the run lasts {cycles} cycles; choose a moment from 0 to {cycles}")
-        kept, columns[:] = np.unique((np.array(moments) * samples / cycles).astype(int).clip(max=samples - 1), return_inverse=True)
+        kept, columns[:] = np.unique(
+            (np.array(moments) * samples / cycles).astype(int).clip(max=samples - 1), return_inverse=True
+        )
         return kept
 
-    return run(layout, vectors, options, keep=keep, every_cell=True, progress=progress).values[len(layout.pins) :, columns].T
+    return (
+        run(layout, vectors, options, keep=keep, every_cell=True, progress=progress)
+        .values[len(layout.pins) :, columns]
+        .T
+    )
 
 
 def seeded(options: CosineOptions, seeds: int, first: int = 1) -> list[ReplayOptions]:
@@ -92,11 +102,13 @@ def seeded(options: CosineOptions, seeds: int, first: int = 1) -> list[ReplayOpt
     if not isinstance(options, BistableOptions):
         raise QcacmmError("seeds belong to QCADesigner's bistable engine; the coherence engine has none")
     limits.check("seeds", seeds, limits.SEEDS)
-    shared = {name: getattr(options, name) for name in settings_of(options)}
-    return [ReplayOptions(**shared | {"seed": first + offset}) for offset in range(seeds)]
+    shared: dict[str, Any] = {name: getattr(options, name) for name in settings_of(options)}
+    return [replace(ReplayOptions(**shared), seed=first + offset) for offset in range(seeds)]
 
 
-def in_parallel(job: Callable[[CosineOptions], Result], runs: Sequence[CosineOptions], progress: Progress | None) -> list[Result]:
+def in_parallel(
+    job: Callable[[CosineOptions], Result], runs: Sequence[CosineOptions], progress: Progress | None
+) -> list[Result]:
     """Do `job` for each of `runs`, on every core."""
     results = []
     with open_workers() as workers:
@@ -108,7 +120,13 @@ def in_parallel(job: Callable[[CosineOptions], Result], runs: Sequence[CosineOpt
 
 
 def find_races(
-    layout: Layout, vectors: VectorTable | None, traces: Traces, seeds: int, *, first: int = 1, progress: Progress | None = None
+    layout: Layout,
+    vectors: VectorTable | None,
+    traces: Traces,
+    seeds: int,
+    *,
+    first: int = 1,
+    progress: Progress | None = None,
 ) -> Array:
     """Mark the pins' values in `traces.bits` on which the default engine and `seeds` of QCADesigner's runs disagree.
 
@@ -119,6 +137,8 @@ def find_races(
     runs.append(BistableOptions(**{name: getattr(traces.options, name) for name in settings_of(BistableOptions)}))
     others = [options for options in runs if options != traces.options]
     races, pins = np.zeros(traces.bits.shape, bool), len(layout.pins)
-    for bits in in_parallel(lambda options: run(layout, vectors, options, keep=logic_only, threads=1).bits, others, progress):
+    for bits in in_parallel(
+        lambda options: run(layout, vectors, options, keep=logic_only, threads=1).bits, others, progress
+    ):
         races[:pins] |= bits != traces.bits[:pins]
     return races

@@ -45,7 +45,9 @@ def open_workers(threads: int | None = None, scheduler: str | None = None) -> It
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise QcacmmError("a cluster needs Dask: install qcacmm with its `cluster` extra, here and on the workers") from error
+        raise QcacmmError(
+            "a cluster needs Dask: install qcacmm with its `cluster` extra, here and on the workers"
+        ) from error
     try:
         client = Client(scheduler, timeout="10s", set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
@@ -54,4 +56,6 @@ def open_workers(threads: int | None = None, scheduler: str | None = None) -> It
         try:
             yield Workers(client.get_executor(pure=False), max(sum(client.nthreads().values()), 8))
         except (KilledWorker, CancelledError, OSError) as error:
-            raise QcacmmError(f"the cluster gave up: {error}; the same command resumes a sweep that has a file") from error
+            raise QcacmmError(
+                f"the cluster gave up: {error}; the same command resumes a sweep that has a file"
+            ) from error

@@ -1,5 +1,6 @@
 """Likely mistakes in a layout, found from its geometry alone."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,7 +25,16 @@ class Finding(NamedTuple):
 def diagnose(layout: Layout, graph: ZoneGraph | None = None) -> list[Finding]:
     """Return what looks wrong. These are hints: only a simulation says whether a circuit works."""
     graph = graph or ZoneGraph(layout)
-    checks = _overlaps, _broken_vias, _undriven, _skipped_zones, _long_zones, _lone_cells, _duplicate_labels, _turned_pins
+    checks = (
+        _overlaps,
+        _broken_vias,
+        _undriven,
+        _skipped_zones,
+        _long_zones,
+        _lone_cells,
+        _duplicate_labels,
+        _turned_pins,
+    )
     return [Finding(kind, layout.site(cell), text) for check in checks for kind, cell, text in check(graph)]
 
 
@@ -49,17 +59,24 @@ def _overlaps(graph: ZoneGraph) -> _Found:
 def _broken_vias(graph: ZoneGraph) -> _Found:
     layout, reach = graph.layout, graph.layout.cell_size_nm / 4
     used = np.unique(layout.cells["layer"]).tolist()
-    for lower, upper in zip(used, used[1:]):
+    for lower, upper in itertools.pairwise(used):
         if upper == lower + 1:
             continue
         below, above = (np.flatnonzero(layout.cells["layer"] == layer) for layer in (lower, upper))
-        places = [np.rint(layout.cells["x_nm"][some] / reach) + 1j * np.rint(layout.cells["y_nm"][some] / reach) for some in (below, above)]
+        places = [
+            np.rint(layout.cells["x_nm"][some] / reach) + 1j * np.rint(layout.cells["y_nm"][some] / reach)
+            for some in (below, above)
+        ]
         _, low, high = np.intersect1d(*places, return_indices=True)
         for pair in zip(below[low], above[high]):
             marked = (layout.cells["mode"][list(pair)] == Mode.VERTICAL).all()
             if marked or any(graph.driven.get(graph.groups[cell], (1,))[0] for cell in pair):
                 empty = f"layer {lower + 1} ({layout.layers[lower + 1]})"
-                yield "broken via", pair[0], f"{empty} is empty but still has height, so this cell barely reaches layer {upper}"
+                yield (
+                    "broken via",
+                    pair[0],
+                    f"{empty} is empty but still has height, so this cell barely reaches layer {upper}",
+                )
 
 
 def _free_groups(graph: ZoneGraph) -> Array:
@@ -74,7 +91,11 @@ def _undriven(graph: ZoneGraph) -> _Found:
         if group not in behind:
             cut_off = lost.intersection(graph.trace([group], within=lost)) - behind
             behind |= cut_off
-            yield "undriven", group, f"no input or fixed cell reaches these {_count(int(graph.sizes[list(cut_off)].sum()))}"
+            yield (
+                "undriven",
+                group,
+                f"no input or fixed cell reaches these {_count(int(graph.sizes[list(cut_off)].sum()))}",
+            )
 
 
 def _skipped_zones(graph: ZoneGraph) -> _Found:
@@ -110,7 +131,7 @@ def _lone_cells(graph: ZoneGraph) -> _Found:
     wired = (graph.shares > STRONG) & (graph.zones[graph.network.neighbours] >= 0)
     fed, feeds = (np.bincount(graph.owners[wired & (behind == step)], minlength=len(sides)) > 0 for step in (1, 3))
     lone = (graph.sizes[graph.groups] == 1) & (graph.layout.cells["function"] == Function.NORMAL) & (sides == 2)
-    for cell in np.flatnonzero(lone & fed & feeds):
+    for cell in np.flatnonzero(lone & fed & feeds).tolist():
         yield "one-cell zone", cell, f"zone {graph.zones[cell]} has one cell here, which cannot hold a value by itself"
 
 

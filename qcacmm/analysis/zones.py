@@ -42,7 +42,7 @@ class ZoneGraph:
 
     @cached_property
     def _links(self) -> dict[int, list[tuple[int, int, int]]]:
-        """For each group, the groups that it can drive, with a penalty for a doubtful link and the quarter cycles taken."""
+        """For each group, those that it can drive, with a penalty if that is doubtful and the quarter cycles taken."""
         usable = (self.shares > _WEAK) & (self.zones[self.network.neighbours] >= 0)
         sources, targets = self.groups[self.owners[usable]], self.groups[self.network.neighbours[usable]]
         keys = np.unique((sources * len(self.zones) + targets) * 2 + (self.shares[usable] <= STRONG))

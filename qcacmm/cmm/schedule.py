@@ -29,7 +29,10 @@ def z_delays(design: Design) -> Array:
 
 def memory_delays(design: Design) -> Array:
     spec, timing = design
-    return (timing.memory + np.add.outer(np.arange(spec.rows) * timing.row_step, np.arange(spec.columns) * timing.column_step)).ravel()
+    return (
+        timing.memory
+        + np.add.outer(np.arange(spec.rows) * timing.row_step, np.arange(spec.columns) * timing.column_step)
+    ).ravel()
 
 
 def cue_cycles(design: Design) -> int:
@@ -65,7 +68,7 @@ def _run_model(design: Design, table: VectorTable) -> _History:
     bits = np.pad(table.bits[:, [table.names.index(name) for name in spec.input_names]], ((early, early), (0, 0)))
     vectors = bits[np.arange(early + len(table.bits))[:, None] + delays, np.arange(len(delays))].astype(bool)
     x, y, clear = np.split(vectors, [spec.rows, spec.rows + spec.columns], axis=1)
-    before, after = reference.remember(Stream(x, y, clear.any(axis=1)))
+    before, after = reference.remember(Stream(x, y, clear.sum(axis=1) > 0))
     return _History(early, vectors, x, after, after if design.timing.reads == "new" else before)
 
 
@@ -82,7 +85,9 @@ def to_testbench(design: Design, table: VectorTable) -> Testbench:
     early, vectors, cues, after, recalled_from = _run_model(design, table)
     answers, lags = _answers(design, cues, recalled_from)
     values = np.hstack([after.reshape(len(after), -1), answers]).T
-    origins = np.arange(cycles, dtype=np.int32) - np.append(memory_delays(design), z_delays(design)).astype(np.int32)[:, None]
+    origins = (
+        np.arange(cycles, dtype=np.int32) - np.append(memory_delays(design), z_delays(design)).astype(np.int32)[:, None]
+    )
     expected = np.take_along_axis(values, (origins + early).clip(0), axis=1).astype(np.int8)
     z = slice(len(spec.memory_names), None)
     # Memories must be 0 from power-up on, but a sum wire carries noise until vector 0 has passed.

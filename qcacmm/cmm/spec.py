@@ -139,7 +139,10 @@ def _convert(kind: type, values: dict[str, str]) -> dict[str, Any]:
 
 def require_pins(layout: Layout, spec: CmmSpec) -> None:
     """Refuse a layout that lacks a pin of the memory that it claims to be."""
-    wanted = ("input", spec.input_names, layout.input_names), ("output", spec.memory_names + spec.z_names, layout.output_names)
+    wanted = (
+        ("input", spec.input_names, layout.input_names),
+        ("output", spec.memory_names + spec.z_names, layout.output_names),
+    )
     for kind, names, present in wanted:
         if missing := sorted(set(names) - set(present)):
             raise QcacmmError(f"its description calls for the {kind} {missing[0]}; restore that cell", layout.source)

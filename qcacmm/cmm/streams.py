@@ -106,7 +106,7 @@ def _read_each_row(script: Script) -> None:
 
 
 def _add_random(script: Script, random: np.random.RandomState, training: float, clearing: float = 0.0) -> None:
-    """Add vectors that each set about the share `training` of the neurons. Cues are sparse, dense or near the threshold."""
+    """Add vectors that each set about the share `training` of the neurons, with sparse, dense and marginal cues."""
     spec = script.spec
     for _ in range(_RANDOM_VECTORS):
         density = random.choice([min(1.5 / spec.rows, 0.5), 0.5, (spec.threshold or 0.5) / (spec.rows + 0.5)])

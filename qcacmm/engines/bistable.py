@@ -21,7 +21,9 @@ _STRIDE = 0.15
 class BistableEngine:
     """Steps a layout through chunks of samples. The result does not depend on `threads`."""
 
-    def __init__(self, packing: Packing, drive: Drive, watched: Array, options: BistableOptions, threads: int | None) -> None:
+    def __init__(
+        self, packing: Packing, drive: Drive, watched: Array, options: BistableOptions, threads: int | None
+    ) -> None:
         self._blocks, self._levels, self._options = packing.blocks, drive.levels, options
         count, strips = len(packing.blocks.zones), len(packing.blocks.strips) - 1
         self._solver = bistable.Solver(

@@ -113,8 +113,14 @@ def pack(layout: Layout, driven: Array, options: Options, repeats: Repeats | Non
     block_of[free] = np.argsort(order)[slots[free] // WIDTH - 1]
     places = Places(members, slots, np.where(fixed, polarization_of(cells), 1.0), offsets, order < across, ones + WIDTH)
     sheet = np.zeros(WIDTH * WIDTH * (int(np.diff(network.starts).max(initial=0)) + 2), np.float32)
-    bounds, wake_starts, stiffness = np.zeros(2 * count + 1, np.int64), np.zeros(count + 1, np.int64), aligned(places.size)
-    columns, bits = build_columns(network, places, options.clock_high_j, sheet, sheet.view(np.uint32), bounds, stiffness)
+    bounds, wake_starts, stiffness = (
+        np.zeros(2 * count + 1, np.int64),
+        np.zeros(count + 1, np.int64),
+        aligned(places.size),
+    )
+    columns, bits = build_columns(
+        network, places, options.clock_high_j, sheet, sheet.view(np.uint32), bounds, stiffness
+    )
     weights = aligned(len(bits))
     weights[:] = bits.view(np.float32)
     wakes = link_blocks(network, places, options.clock_high_j, block_of, wake_starts)

@@ -27,7 +27,9 @@ def couple(layout: Layout, options: Options) -> Network:
     )
     # Rows are renumbered to stay exact for cells at any distance from the origin.
     rows = np.unique(np.floor(y / options.radius_nm), return_inverse=True)[1].astype(float)
-    space = Space(x, y, layer, dots, dot_count, np.lexsort((x, rows)), rows, options.radius_nm, options.layer_separation_nm)
+    space = Space(
+        x, y, layer, dots, dot_count, np.lexsort((x, rows)), rows, options.radius_nm, options.layer_separation_nm
+    )
     starts = np.zeros(len(x) + 1, np.int64)
     nothing = np.empty(0, np.uint32), np.empty(0)
     crowded = visit_pairs(space, options.permittivity, limits.NEIGHBOURS, starts[1:], *nothing)

@@ -1,5 +1,6 @@
 """QCADesigner-E's energy model (Sill Torres et al., IEEE TCAD 37(12), 2018): its clock, inputs and accounting."""
 
+import itertools
 import math
 
 import numpy as np
@@ -30,8 +31,8 @@ _MOST_STEPS_A_PERIOD = 20_000_000
 class _Timeline:
     """The clock and the inputs at each step.
 
-    An exhaustive run follows QCADesigner-E. Under a vector table the clock starts `_PHASE` ahead, so that power-up, input
-    edges and reads fall where they do under the cosine clock.
+    An exhaustive run follows QCADesigner-E. Under a vector table the clock starts `_PHASE` ahead, so that power-up,
+    input edges and reads fall where they do under the cosine clock.
     """
 
     def __init__(self, layout: Layout, vectors: VectorTable | None, options: EnergyOptions) -> None:
@@ -46,7 +47,11 @@ class _Timeline:
         if self._drive:
             if options.duration_s:
                 raise QcacmmError("a vector table lasts one clock period a vector; set the period, not the duration")
-            self.cells, self.ahead, self.steps = self._drive.cells, round(_PHASE * self.period), self._drive.cycles * self.period
+            self.cells, self.ahead, self.steps = (
+                self._drive.cells,
+                round(_PHASE * self.period),
+                self._drive.cycles * self.period,
+            )
         else:
             self.cells, self.ahead = layout.inputs[significance(layout)], 0
             self.steps = steps(options.duration_s or _DURATION_S)
@@ -54,9 +59,13 @@ class _Timeline:
         self._zones = layout.cells["zone"][self.cells].astype(np.int64)
         self.quarter, half = self.period // 4, self.period // 2
         step = np.arange(self.period)
-        edge = np.exp(-0.5 * (np.where(step < half, step, step - half) * 3 * options.time_step_s / options.slope_s) ** 2)
+        edge = np.exp(
+            -0.5 * (np.where(step < half, step, step - half) * 3 * options.time_step_s / options.slope_s) ** 2
+        )
         low = options.clock_low_j / options.clock_high_j
-        self._wave = (low + (1 - low) * np.where(step < half, 1 - edge, edge) + options.clock_shift_j / options.clock_high_j).clip(low, 1)
+        self._wave = (
+            low + (1 - low) * np.where(step < half, 1 - edge, edge) + options.clock_shift_j / options.clock_high_j
+        ).clip(low, 1)
         self._rise = int((self._wave > (1 + low) / 2).argmax())
 
     def clocks(self, step: Array) -> Array:
@@ -77,7 +86,11 @@ class _Timeline:
             return np.arange(0, self.steps, self.period)
         shifts = np.arange(4)[:, None] * self.quarter
         starts = np.arange(1 - self.period, self.steps, self.period)
-        edges = starts + shifts, starts + shifts + self.period // 2, np.arange(0, self.steps + self.period, self._input_period) - shifts
+        edges = (
+            starts + shifts,
+            starts + shifts + self.period // 2,
+            np.arange(0, self.steps + self.period, self._input_period) - shifts,
+        )
         return np.concatenate(edges, axis=None)
 
     def cycle_edges(self) -> Array:
@@ -93,7 +106,9 @@ class _Timeline:
         return np.arange(round(_PHASE * self.period) - self.ahead, self.steps - 1, self.period / 4).astype(np.int64)
 
 
-def dissipate(layout: Layout, vectors: VectorTable | None, options: EnergyOptions, progress: Progress | None = None) -> Dissipation:
+def dissipate(
+    layout: Layout, vectors: VectorTable | None, options: EnergyOptions, progress: Progress | None = None
+) -> Dissipation:
     """Run the energy model under `vectors`, or exhaustively."""
     from qcacmm.engines.kernels import energy
 
@@ -108,7 +123,9 @@ def dissipate(layout: Layout, vectors: VectorTable | None, options: EnergyOption
     work = aligned(energy.ROWS * len(state)).reshape(energy.ROWS, -1)
     if vectors is None:
         free = zones >= 0
-        work[energy.X, packing.slots[free]], state[packing.slots[free]] = _published_start(layout, options, timeline, bath)[:, free]
+        work[energy.X, packing.slots[free]], state[packing.slots[free]] = _published_start(
+            layout, options, timeline, bath
+        )[:, free]
     counted = np.flatnonzero((zones >= 0) & ~layout.cells["ignore_energy"])
     slots, pins = packing.slots[counted], packing.slots[list(layout.pins.values())]
     per_cycle, per_cell, balance = np.zeros(edges.shape[1] - 1), np.zeros(len(zones)), 0.0
@@ -116,7 +133,7 @@ def dissipate(layout: Layout, vectors: VectorTable | None, options: EnergyOption
 
     events = [0, timeline.steps], edges, reads, timeline.input_edges(), np.arange(0, timeline.steps, _BATCH)
     stops = np.unique(np.concatenate(events, axis=None).clip(0, timeline.steps)).tolist()
-    for start, stop in zip(stops, stops[1:]):
+    for start, stop in itertools.pairwise(stops):
         state[packing.slots[timeline.cells]] = timeline.levels(start)
         values[:, reads.searchsorted(start) : reads.searchsorted(stop)] = state[pins, None]
         energy.advance(packing.blocks, bath, state, work, timeline.clocks(np.arange(start - 1, stop)))
@@ -133,17 +150,25 @@ def dissipate(layout: Layout, vectors: VectorTable | None, options: EnergyOption
             progress(stop / timeline.steps)
     ev = options.clock_high_j / ELECTRON_C
     traces = _logic(layout, values, timeline.clocks(reads).T * options.clock_high_j, exhaustive=vectors is None)
-    return Dissipation(per_cycle_ev=per_cycle * ev, per_cell_ev=per_cell * ev / len(per_cycle), error_ev=balance * ev, traces=traces)
+    return Dissipation(
+        per_cycle_ev=per_cycle * ev, per_cell_ev=per_cell * ev / len(per_cycle), error_ev=balance * ev, traces=traces
+    )
 
 
 def _published_start(layout: Layout, options: EnergyOptions, timeline: _Timeline, bath: Bath) -> Array:
     """Return Lx and Lz of each cell as QCADesigner-E's first run on Linux starts."""
     from qcacmm.engines.kernels.energy import start_up
 
-    zones, state, vectors = free_zones(layout, timeline.cells), polarization_of(layout.cells), np.zeros((2, len(layout.cells)))
+    zones, state, vectors = (
+        free_zones(layout, timeline.cells),
+        polarization_of(layout.cells),
+        np.zeros((2, len(layout.cells))),
+    )
     state[timeline.cells] = -1
     clocks_j = np.where(zones >= 0, timeline.clocks(np.zeros(1, int))[0, zones] * options.clock_high_j, 0)
-    start_up(couple(layout, options), first_order(layout, 1), clocks_j, bath.coldness / options.clock_high_j, state, vectors)
+    start_up(
+        couple(layout, options), first_order(layout, 1), clocks_j, bath.coldness / options.clock_high_j, state, vectors
+    )
     return vectors
 
 

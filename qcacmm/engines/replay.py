@@ -25,5 +25,7 @@ class ReplayEngine:
 
     def advance(self, chunk: Chunk) -> tuple[Array, Array]:
         values, stable = np.empty((chunk.keep.sum(), len(self._watched))), np.empty(len(chunk.rows), bool)
-        replay.advance(self._network, self._run, chunk, self._drive.cells, self._drive.levels, self._watched, values, stable)
+        replay.advance(
+            self._network, self._run, chunk, self._drive.cells, self._drive.levels, self._watched, values, stable
+        )
         return values, stable

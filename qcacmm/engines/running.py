@@ -75,7 +75,9 @@ def run(
     watched = np.array([*cells.values(), *range(len(layout.cells) * every_cell)], np.int64)
     kept = keep(drive.cycles, samples) if keep else None
     count = samples if kept is None else len(kept)
-    limits.check("samples times traces", count * (len(watched) + 4), limits.TRACE_VALUES, "use fewer samples or vectors")
+    limits.check(
+        "samples times traces", count * (len(watched) + 4), limits.TRACE_VALUES, "use fewer samples or vectors"
+    )
 
     engine = _start(layout, drive, watched, options, samples, threads, repeats)
     values = np.empty((len(watched), count), np.float64 if isinstance(options, ReplayOptions) else np.float32)
@@ -84,7 +86,11 @@ def run(
     for chunk in chunks(drive, samples, clock_for(options), len(layout.cells), kept):
         recorded, settled = engine.advance(chunk)
         span = slice(done, done := done + len(recorded))
-        values[:, span], clocks_j[:, span], converged[span] = recorded.T, chunk.clocks_j[chunk.keep].T, settled[chunk.keep]
+        values[:, span], clocks_j[:, span], converged[span] = (
+            recorded.T,
+            chunk.clocks_j[chunk.keep].T,
+            settled[chunk.keep],
+        )
         unconverged += int((~settled).sum())
         if progress:
             progress((chunk.start + len(settled)) / samples)

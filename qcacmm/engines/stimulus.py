@@ -44,7 +44,9 @@ def drive_for(layout: Layout, vectors: VectorTable | None) -> Drive:
         return Drive(layout.inputs[significance(layout)], 2 * bits.astype(np.int8) - 1, True)
     known = set(layout.input_names)
     if missing := [name for name in vectors.names if name not in known]:
-        raise QcacmmError(f"there is no input {missing[0]!r}; the inputs are {', '.join(layout.input_names)}", layout.source)
+        raise QcacmmError(
+            f"there is no input {missing[0]!r}; the inputs are {', '.join(layout.input_names)}", layout.source
+        )
     cells = np.array([layout.pins[name] for name in vectors.names], np.int64)
     return Drive(cells, 2 * np.ascontiguousarray(vectors.bits, np.int8) - 1, False)
 

@@ -11,7 +11,7 @@ LAG = 31
 
 
 class SweepOrder(NamedTuple):
-    """`cells` is cut into layers at `layers`. `random` has the generator's last 31 numbers, then room for a shuffle's."""
+    """`cells` is cut into layers at `layers`. `random` has the last 31 numbers, then room for a shuffle's."""
 
     cells: Array
     layers: Array

@@ -16,7 +16,12 @@ def _tables() -> tuple[Array, Array, Array, Array]:
     heads = digits[:1000, [1, 0, 2, 3]].copy()
     heads[:, 1] = ord(".")
     powers = np.arange(-99, 100)
-    return heads.view("S4").ravel(), digits.view("S4").ravel(), np.array([f"e{n:+03}" for n in powers], "S4"), 10.0 ** (6 - powers)
+    return (
+        heads.view("S4").ravel(),
+        digits.view("S4").ravel(),
+        np.array([f"e{n:+03}" for n in powers], "S4"),
+        10.0 ** (6 - powers),
+    )
 
 
 def format_floats(values: Array) -> Array:

@@ -49,7 +49,11 @@ def _read_version_2(document: Document) -> Layout:
         document.fail(document.lines[sections[objects.argmin()]], "this cell has no [TYPE:QCADDesignObject]")
     cells = _read_cells(document, sections, objects, "TYPE:CELL_DOT", "cell_options.clock")
     cells["layer"] = layer
-    for field, key, default in ("width_nm", "cxCell", 18), ("height_nm", "cyCell", 18), ("dot_diameter_nm", "dot_diameter", 5):
+    for field, key, default in (
+        ("width_nm", "cxCell", 18),
+        ("height_nm", "cyCell", 18),
+        ("dot_diameter_nm", "dot_diameter", 5),
+    ):
         cells[field] = _read_size(document, sections, f"cell_options.{key}", default)
     functions = {f"QCAD_CELL_{function.name}": int(function) for function in Function}
     cells["function"] = document.choices(document.column(sections, "cell_function"), functions)

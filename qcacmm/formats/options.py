@@ -49,7 +49,9 @@ def read_options(path: PathLike, defaults: AnyOptions) -> AnyOptions:
         text = document.text_at(line).partition("#")[0].strip()
         value = parse_truth(text) if setting.kind is bool else parse_number(text)
         if value is None or math.isnan(value):
-            document.fail(line, f"{setting.key} is {quote(text)}; use {'TRUE or FALSE' if value is None else 'a number'}")
+            document.fail(
+                line, f"{setting.key} is {quote(text)}; use {'TRUE or FALSE' if value is None else 'a number'}"
+            )
         if setting.kind is int and text[-4:-3] in (",", ".") and text[-3:].isdecimal():
             document.fail(line, f"{setting.key} is {quote(text)}; write a whole number with no separator")
         if (name, value) != ("samples", -1):

@@ -35,7 +35,7 @@ def read_cues(path: PathLike, width: int) -> Array:
 
 
 def parse_patterns(cells: Sequence[tuple[int, str]], what: str, width: int = 0, path: PathLike = "") -> Array:
-    """Return strings, given with their lines, as rows of `width` bits, or of the longest one's. Spaces may group bits."""
+    """Return strings, given with their lines, as rows of `width` bits or of the longest's. Spaces may group bits."""
     strings = []
     for line, text in cells:
         bits = re.sub(r"[\s_]", "", text.lower().removeprefix("0b"))

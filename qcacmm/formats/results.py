@@ -49,10 +49,16 @@ def read_traces(path: PathLike) -> Traces:
     numbers, parts[1::2] = parts[1::2], ["\n" * part.count("\n") for part in parts[1::2]]
     document = Document(path, _KEYS, _SECTIONS, ["".join(parts)])
     data, sections = document.find("SIMULATION_DATA"), document.find("TRACE")
-    if len(data) != 1 or len(sections) != len(numbers) or len(document.children(document.find("CLOCKS"), "TRACE")[0]) != 4:
+    if (
+        len(data) != 1
+        or len(sections) != len(numbers)
+        or len(document.children(document.find("CLOCKS"), "TRACE")[0]) != 4
+    ):
         document.fail(0, "these are not QCADesigner's saved results, which hold traces and four clocks")
     samples = document.numbers(document.column(data, "number_samples"))[0]
-    values = np.array([_parse_trace(document, line, text, samples) for line, text in zip(document.lines[sections], numbers)])
+    values = np.array(
+        [_parse_trace(document, line, text, samples) for line, text in zip(document.lines[sections], numbers)]
+    )
     # The coherence engine leaves its last points at 0.
     values = values[:, : len(np.trim_zeros(values[-4], "b"))]
     kinds = {"1": int(Function.INPUT), "2": int(Function.OUTPUT)}
@@ -92,5 +98,7 @@ def _count_cycles(clock: Array, path: PathLike) -> int:
     falls = np.flatnonzero(high[:-1] & ~high[1:])
     regular = len(falls) and abs((falls + 0.5) * len(falls) / len(clock) - 0.25 - np.arange(len(falls))).max() < 0.13
     if not regular:
-        raise QcacmmError("clock 0 is not the whole cycles of a cosine that the bistable and coherence engines give", path, 1)
+        raise QcacmmError(
+            "clock 0 is not the whole cycles of a cosine that the bistable and coherence engines give", path, 1
+        )
     return len(falls)

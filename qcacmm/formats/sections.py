@@ -60,7 +60,8 @@ class _Vocabulary(dict[str, int]):
 class Document:
     """The sections of a file, numbered in file order. Only `keys` are read; letter case does not matter.
 
-    `chunks` is its text in whole lines. The sections in `required` must be closed. Any other tag that lacks its partner is skipped.
+    `chunks` is its text in whole lines. The sections in `required` must be closed. Any other tag that lacks its
+    partner is skipped.
     """
 
     def __init__(self, path: PathLike, keys: Sequence[str], required: Collection[str], chunks: Iterable[str]) -> None:

@@ -33,7 +33,11 @@ def parse_table(text: str, path: PathLike, known: Collection[str]) -> Table:
     best, found = (0, 0), None
     for number, line in enumerate(islice(lines, _HEADER_LINES), 1):
         for separator in _SEPARATORS:
-            cells = [names.find(cell) for _, row in _split([line.removeprefix("# ")], separator, path, number) for cell in row]
+            cells = [
+                names.find(cell)
+                for _, row in _split([line.removeprefix("# ")], separator, path, number)
+                for cell in row
+            ]
             hits = sum(cell in known for cell in cells)
             if (score := (hits, hits - sum(map(bool, cells)))) > best:
                 best, found = score, (number, separator, cells)

@@ -25,7 +25,9 @@ def _write_csv(traces: Traces, file: IO[bytes]) -> None:
         texts = format_floats(np.vstack([traces.values[:, span], traces.clocks_j[:, span]])).T.copy()
         texts["end"], texts["end"][:, -1] = b",", b"\n"
         rows = zip(traces.kept[span].tolist(), join_floats(texts).splitlines(keepends=True))
-        file.write(b"".join(b"%d,%.6f,%b" % (sample, sample * traces.cycles / traces.samples, row) for sample, row in rows))
+        file.write(
+            b"".join(b"%d,%.6f,%b" % (sample, sample * traces.cycles / traces.samples, row) for sample, row in rows)
+        )
 
 
 def _write_npz(traces: Traces, file: IO[bytes]) -> None:

@@ -35,7 +35,9 @@ class Pins(NamedTuple):
 def pins_of(circuit: Layout | Traces) -> Pins:
     if isinstance(circuit, Layout):
         return Pins(circuit.input_names, circuit.output_names, circuit.buses)
-    inputs, outputs = ([s.name for s in circuit.signals if s.function == kind] for kind in (Function.INPUT, Function.OUTPUT))
+    inputs, outputs = (
+        [s.name for s in circuit.signals if s.function == kind] for kind in (Function.INPUT, Function.OUTPUT)
+    )
     return Pins(inputs, outputs, circuit.buses)
 
 
@@ -49,7 +51,10 @@ def read_truth_table(path: PathLike, circuit: Layout | Traces, *, sequence: bool
     outputs = tuple(name for name in pins.outputs if name in bits)
     if not any((bits[name] != UNKNOWN).any() for name in outputs):
         raise QcacmmError(f"the table expects nothing of any output ({', '.join(pins.outputs[:12])})", path, table.line)
-    given, wanted = (np.array([bits[name] for name in names], np.int8).reshape(-1, len(table.rows)).T for names in (pins.inputs, outputs))
+    given, wanted = (
+        np.array([bits[name] for name in names], np.int8).reshape(-1, len(table.rows)).T
+        for names in (pins.inputs, outputs)
+    )
     if sequence is None:
         ordered = any(name.lower() in _ORDER_COLUMNS and name not in pins.columns for name in table.header)
         sequence = ordered or len({row.tobytes() for row in given}) < len(given)
@@ -57,7 +62,7 @@ def read_truth_table(path: PathLike, circuit: Layout | Traces, *, sequence: bool
 
 
 def parse_bits(text: str, path: PathLike, pins: Pins, *, loose_inputs: bool) -> tuple[Table, dict[str, Array]]:
-    """Return a table, and the bits of each pin that it has a column for. Inputs may be don't-cares if `loose_inputs`."""
+    """Return a table, and the bits of each pin that it has a column for. `loose_inputs` may be don't-cares."""
     columns = pins.columns
     table = parse_table(text, path, columns)
     # A header may repeat a label just as the layout does.
@@ -67,7 +72,9 @@ def parse_bits(text: str, path: PathLike, pins: Pins, *, loose_inputs: bool) -> 
     for name in table.header:
         if name in columns:
             is_input = columns[name][0] in pins.inputs
-            values = _parse_column(table, name, len(columns[name]), loose=loose_inputs or not is_input, blank=not is_input)
+            values = _parse_column(
+                table, name, len(columns[name]), loose=loose_inputs or not is_input, blank=not is_input
+            )
             for pin, column in zip(columns[name], values.T):
                 if pin in bits and (bits[pin] != column).any():
                     line = table.rows[int((bits[pin] != column).argmax())][0]

@@ -15,7 +15,7 @@ from qcacmm.model.signals import Traces, spell
 
 
 def write_vcd(traces: Traces, file: IO[bytes]) -> None:
-    """Write logic values, buses, polarizations and clocks. The bistable model has no time: a sample is shown as 1 ps."""
+    """Write logic values, buses, polarizations and clocks. A bistable sample has no length, and shows as 1 ps."""
     from vcd import VCDWriter
 
     tick = max(traces.duration_s / traces.samples / 1e-15, 1) if traces.duration_s else 1
@@ -26,7 +26,9 @@ def write_vcd(traces: Traces, file: IO[bytes]) -> None:
     def add(scope: str, name: str, kind: str, size: int, samples: Array, values: Array) -> None:
         changes = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
         variable = writer.register_var(scope, name, kind, size=size)
-        streams.append(zip(np.rint(samples[changes] * tick).astype(np.int64).tolist(), repeat(variable), values[changes].tolist()))
+        streams.append(
+            zip(np.rint(samples[changes] * tick).astype(np.int64).tolist(), repeat(variable), values[changes].tolist())
+        )
 
     # A logic value is shown from the start of its hold, and an input from the start of its cycle.
     leads = np.array([2 if signal.function == signal.function.INPUT else 1 for signal in traces.signals])
@@ -50,6 +52,6 @@ def write_vcd(traces: Traces, file: IO[bytes]) -> None:
 
 
 def _identifiers(names: list[str]) -> list[str]:
-    """A name cannot hold a space, and needs a backslash before it if it holds signs that mean something in the format."""
+    """A name cannot hold a space, and needs a backslash before it if it holds more than letters and digits."""
     joined = name_pins([re.sub(r"\s", "_", name) for name in names], 0)
     return [name if re.fullmatch(r"\w+", name) else "\\" + name for name in joined]

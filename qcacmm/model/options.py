@@ -167,7 +167,9 @@ class EnergyOptions(BathOptions):
     slope_s: float = _setting(1e-12, "slope", "t_slope_ramp", float, "rise and fall time of the clock in s", 1e-18, 1)
 
 
-ENGINES: dict[str, type[CosineOptions]] = {kind.engine: kind for kind in (BistableOptions, ReplayOptions, CoherenceOptions)}
+ENGINES: dict[str, type[CosineOptions]] = {
+    kind.engine: kind for kind in (BistableOptions, ReplayOptions, CoherenceOptions)
+}
 
 PER_CYCLE = {"samples": "samples_per_cycle", "duration_s": "period_s"}
 """The settings that give the length of a whole run, each with its rival that gives the length of one cycle."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -48,7 +48,9 @@ def plan_study(
         return Study(layout, memory_testbench(design, 1), options, seed, lanes, _recall_session(layout, design.spec))
     report = verify(layout, table, options, latency=latency, hold=hold)
     if not report.passed and latency is None:
-        raise QcacmmError("it fails `verify` as it is, so its latencies are unknown; mend it, or give --latency", layout.source)
+        raise QcacmmError(
+            "it fails `verify` as it is, so its latencies are unknown; mend it, or give --latency", layout.source
+        )
     return Study(layout, report.testbench, options, seed, lanes, None)
 
 
@@ -57,7 +59,10 @@ def _recall_session(layout: Layout, spec: CmmSpec) -> Session:
     session, random = Session(layout, None), np.random.RandomState(1)
     pairs = min(max(min(spec.rows, spec.columns) // 2, 1), 8)
     weights = spec.threshold or max(spec.rows.bit_length() - 1, 1), max(spec.columns.bit_length() - 1, 1)
-    x, y = (np.array([random.permutation(size) < weight for _ in range(pairs)]) for size, weight in zip((spec.rows, spec.columns), weights))
+    x, y = (
+        np.array([random.permutation(size) < weight for _ in range(pairs)])
+        for size, weight in zip((spec.rows, spec.columns), weights)
+    )
     session.train(x, y)
     session.ask(x)
     return session
@@ -82,7 +87,9 @@ def sweep(
     """
     defects, settings = defects or {}, settings or {}
     _check(study, defects, settings, trials)
-    groups = [[Trial(kind, float(level), number) for number in range(trials)] for kind in defects for level in defects[kind]]
+    groups = [
+        [Trial(kind, float(level), number) for number in range(trials)] for kind in defects for level in defects[kind]
+    ]
     groups += [[Trial(kind, float(level), 0)] for kind in settings for level in settings[kind]]
     removed = np.flatnonzero(removable(study.layout.cells) & single_faults).tolist()
     faults = [Trial(SINGLE_FAULT, 0.0, cell) for cell in removed]
@@ -102,7 +109,9 @@ def sweep(
 def _setting(options: CosineOptions, flag: str) -> Setting:
     settings = {setting.flag: setting for setting in settings_of(options).values() if setting.kind is not bool}
     if flag not in settings:
-        others = [name for name, kind in ENGINES.items() if flag in (setting.flag for setting in settings_of(kind).values())]
+        others = [
+            name for name, kind in ENGINES.items() if flag in (setting.flag for setting in settings_of(kind).values())
+        ]
         remedy = f"add --engine {others[0]}" if others else f"use one of {', '.join(settings)}"
         raise QcacmmError(f"the {options.engine} engine has no setting {flag!r} to vary; {remedy}")
     return settings[flag]
@@ -116,14 +125,18 @@ def _check(study: Study, defects: Levels, settings: Levels, trials: int) -> None
         if kind not in DEFECTS:
             raise QcacmmError(f"there is no defect {kind!r}; use one of {', '.join(DEFECTS)}")
         if wrong := [level for level in levels if not 0 <= level <= DEFECTS[kind].most]:
-            raise QcacmmError(f"a level of {kind} is {wrong[0]:g} ({DEFECTS[kind].unit}); use 0 to {DEFECTS[kind].most:g}")
+            raise QcacmmError(
+                f"a level of {kind} is {wrong[0]:g} ({DEFECTS[kind].unit}); use 0 to {DEFECTS[kind].most:g}"
+            )
     for kind, levels in settings.items():
         _setting(study.options, kind)
         for level in levels:
             study.prepare(Trial(kind, level, 0))
 
 
-def _run(study: Study, groups: Iterable[list[Trial]], book: Journal, pool: Workers, progress: Progress | None = None) -> None:
+def _run(
+    study: Study, groups: Iterable[list[Trial]], book: Journal, pool: Workers, progress: Progress | None = None
+) -> None:
     """Run each batch that the journal lacks a part of. Batches are always cut alike, so their results never vary."""
     batches: dict[tuple[Trial, ...], None] = {}
     for group in filter(None, groups):
@@ -144,13 +157,19 @@ def _find_windows(study: Study, kind: str, levels: Sequence[float], book: Journa
 
     values, whole = sorted(set(map(float, levels))), _setting(study.options, kind).kind is int
     for _ in range(_BISECTIONS):
-        middles = [(low + high) / 2 for low, high in zip(values, values[1:]) if passes(low) != passes(high)]
+        middles = [(low + high) / 2 for low, high in pairwise(values) if passes(low) != passes(high)]
         middles = [float(round(value)) if whole else float(f"{value:.6g}") for value in middles]
         _run(study, [[Trial(kind, value, 0)] for value in middles], book, pool)
         values = sorted({*values, *middles})
     runs = [list(run) for _, run in groupby(values, passes)]
     return [
-        Window(kind, run[0], run[-1], runs[place - 1][-1] if place else None, runs[place + 1][0] if place + 1 < len(runs) else None)
+        Window(
+            kind,
+            run[0],
+            run[-1],
+            runs[place - 1][-1] if place else None,
+            runs[place + 1][0] if place + 1 < len(runs) else None,
+        )
         for place, run in enumerate(runs)
         if passes(run[0])
     ]

@@ -64,7 +64,13 @@ def _add(cells: Array, rate: float, random: Generator) -> Damaged:
     extra = cells[:0]
     for parent in _pick(np.ones(len(cells), bool), rate, random):
         cell, width = cells[[parent]], cells["width_nm"][parent]
-        others = np.concatenate([some["x_nm"][on] + 1j * some["y_nm"][on] for some in (cells, extra) for on in [some["layer"] == cell["layer"]]])
+        others = np.concatenate(
+            [
+                some["x_nm"][on] + 1j * some["y_nm"][on]
+                for some in (cells, extra)
+                for on in [some["layer"] == cell["layer"]]
+            ]
+        )
         steps = width / 0.9 * random.permutation([1, -1, 1j, -1j])
         gaps = (cell["x_nm"] + 1j * cell["y_nm"] + steps)[:, None] - others
         if (free := (np.maximum(abs(gaps.real), abs(gaps.imag)) >= width).all(axis=1)).any():

@@ -24,7 +24,9 @@ class Journal:
                 file.seek(0)
                 first = file.readline(len(HEADER) + 1)
                 if not HEADER.encode().startswith(first.replace(b"\r\n", b"\n")):
-                    raise QcacmmError("this is not a sweep's file, so it is left alone; choose another name", self._path, 1)
+                    raise QcacmmError(
+                        "this is not a sweep's file, so it is left alone; choose another name", self._path, 1
+                    )
                 whole = len(first) * first.endswith(b"\n")
                 for number, line in enumerate(file, 2):
                     if line.endswith(b"\n"):
@@ -39,9 +41,13 @@ class Journal:
         try:
             kind, level, trial, passed, failures, weakest, signal, cycle, recall, study = next(csv.reader([line]))
             details = float(weakest), clean(signal), int(cycle) if cycle else None, float(recall) if recall else None
-            self.outcomes[Trial(kind, float(level), int(trial))] = Outcome(bool("01".index(passed)), int(failures), *details)
+            self.outcomes[Trial(kind, float(level), int(trial))] = Outcome(
+                bool("01".index(passed)), int(failures), *details
+            )
         except (ValueError, csv.Error) as error:
-            raise QcacmmError("this row is damaged; delete it, and its trial will run again", self._path or "", number) from error
+            raise QcacmmError(
+                "this row is damaged; delete it, and its trial will run again", self._path or "", number
+            ) from error
         if study != self._study:
             problem = "these trials are of another layout, table, seed or settings, and cannot be mixed with new ones"
             raise QcacmmError(f"{problem}; choose another name", self._path or "", number)

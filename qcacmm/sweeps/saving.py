@@ -19,7 +19,11 @@ def save_failure(study: Study, trial: Trial, folder: Path, table_text: str = "")
     if run_trials(replace(study, session=None), [trial])[0].passed:
         return None
     (cells, _), options = study.prepare(trial)
-    name = f"without-cell-{trial.number}" if trial.kind == SINGLE_FAULT else f"{trial.kind}-{trial.level:.12g}-trial-{trial.number}"
+    name = (
+        f"without-cell-{trial.number}"
+        if trial.kind == SINGLE_FAULT
+        else f"{trial.kind}-{trial.level:.12g}-trial-{trial.number}"
+    )
     path = folder / f"{name}.qca"
     settings, table = path.with_suffix(SETTINGS_SUFFIX), path.with_suffix(".csv")
     refuse_edited([path, settings, table], "move it, or choose another folder")

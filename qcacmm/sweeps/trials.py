@@ -57,9 +57,15 @@ class Study:
     @cached_property
     def fingerprint(self) -> str:
         """A word that differs between studies whose results must not be mixed."""
-        digest = hashlib.sha256(repr((self.options, self.seed, self.lanes, self.testbench.signals, self.testbench.table.names)).encode())
-        for values in *(self.layout.cells[name] for name in CELL.names or () if name != "label"), self.testbench.expected, self.testbench.table.bits:
-            digest.update(np.ascontiguousarray(values))
+        digest = hashlib.sha256(
+            repr((self.options, self.seed, self.lanes, self.testbench.signals, self.testbench.table.names)).encode()
+        )
+        for values in (
+            *(self.layout.cells[name] for name in CELL.names or () if name != "label"),
+            self.testbench.expected,
+            self.testbench.table.bits,
+        ):
+            digest.update(values.tobytes())
         return "s" + digest.hexdigest()[:15]
 
     def batch_size(self, kind: str) -> int:
@@ -77,7 +83,8 @@ class Study:
         if trial.kind not in DEFECTS:
             name = next(name for name, setting in settings_of(self.options).items() if setting.flag == trial.kind)
             changes: dict[str, Any] = {a: None for pair in PER_CYCLE.items() for a in pair if name in pair}
-            return sound, replace(self.options, **changes | {name: trial.level})
+            changes[name] = trial.level
+            return sound, replace(self.options, **changes)
         random = np.random.default_rng([self.seed, zlib.crc32(f"{trial.kind} {trial.level!r}".encode()), trial.number])
         if damage := DEFECTS[trial.kind].damage:
             return damage(cells.copy(), trial.level, random), self.options
@@ -102,8 +109,8 @@ def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:
         recalls = [round(share_exact(session.answers(traces), ideal), 6) for traces in runs]
     outcomes = []
     for report, recall in zip(reports, recalls):
-        first = report.mismatches[0][:2] if report.mismatches else ("", None)
-        outcomes.append(Outcome(report.passed, report.failures, round(report.weakest, 3), *first, recall))
+        signal, cycle = report.mismatches[0][:2] if report.mismatches else ("", None)
+        outcomes.append(Outcome(report.passed, report.failures, round(report.weakest, 3), signal, cycle, recall))
     return outcomes
 
 
@@ -116,7 +123,9 @@ def _simulate(study: Study, damaged: list[Damaged], table: VectorTable, options:
     return [run(study.layout.with_cells(cells), table, options, keep=logic_only, threads=1) for cells, _ in damaged]
 
 
-def _simulate_in_lanes(layout: Layout, damaged: list[Damaged], table: VectorTable, options: CosineOptions) -> list[Traces]:
+def _simulate_in_lanes(
+    layout: Layout, damaged: list[Damaged], table: VectorTable, options: CosineOptions
+) -> list[Traces]:
     """Simulate the trials as one layout, side by side and out of each other's reach, with one trial in each lane."""
     cells, origins = (np.concatenate(parts) for parts in zip(*damaged))
     lanes: Array = np.repeat(np.arange(len(damaged)), [len(each.cells) for each in damaged])
@@ -126,12 +135,17 @@ def _simulate_in_lanes(layout: Layout, damaged: list[Damaged], table: VectorTabl
     cells["label"] = ""
     roles = np.where(origins < len(layout.cells), origins, len(layout.cells) + np.arange(len(cells)))
     union, inputs, outputs = Layout(cells, layout.layers, source=layout.source), len(layout.inputs), len(layout.outputs)
-    names = np.array(union.input_names).reshape(len(damaged), inputs)[:, [layout.input_names.index(name) for name in table.names]]
+    names = np.array(union.input_names).reshape(len(damaged), inputs)[
+        :, [layout.input_names.index(name) for name in table.names]
+    ]
     shared = VectorTable(tuple(names.T.ravel().tolist()), table.bits.repeat(len(damaged), axis=1))
     traces = run(union, shared, options, keep=logic_only, threads=1, repeats=Repeats(roles, lanes))
     results = []
     for lane in range(len(damaged)):
-        rows = [*range(lane * inputs, (lane + 1) * inputs), *(len(damaged) * inputs + lane * outputs + np.arange(outputs))]
+        rows = [
+            *range(lane * inputs, (lane + 1) * inputs),
+            *(len(damaged) * inputs + lane * outputs + np.arange(outputs)),
+        ]
         signals = tuple(traces.signals[row]._replace(name=name) for row, name in zip(rows, layout.pins))
         results.append(replace(traces, signals=signals, values=traces.values[rows]))
     return results

@@ -26,7 +26,9 @@ def compare(testbench: Testbench, traces: Traces) -> Report:
         at = row, int(cycles[column])
         vector, expected = int(testbench.origins[at]), int(testbench.expected[at])
         inputs = testbench.describe_vector(vector)
-        mismatches.append(Mismatch(testbench.signals[row], at[1], vector, inputs, expected, float(held[at]), bool(settled[at])))
+        mismatches.append(
+            Mismatch(testbench.signals[row], at[1], vector, inputs, expected, float(held[at]), bool(settled[at]))
+        )
     return Report(
         checks=int(checked.sum()),
         failures=int(wrong.sum()),

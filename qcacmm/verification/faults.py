@@ -32,10 +32,14 @@ def explain(layout: Layout, design: Design, report: Report) -> tuple[str, ...]:
         culprit = f"first wrong: {first.signal} in cycle {cycle}, with no neuron found at fault; see its column's wires"
     else:
         name = spec.memory_names[row * spec.columns + column]
+        part = "memory" if name == first.signal else "readout"
         place = f"row {row + 1}, column {column + 1}, at {layout.site(layout.pins[name])}"
-        culprit = f"first wrong: the {'memory' if name == first.signal else 'readout'} of neuron {name} ({place}) in cycle {cycle}"
+        culprit = f"first wrong: the {part} of neuron {name} ({place}) in cycle {cycle}"
     if not known:
-        return culprit, f"its cells are not compared with a fresh layout: this version does not generate the tile {design.timing.tile}"
+        return (
+            culprit,
+            f"its cells are not compared: this version does not generate the tile {design.timing.tile}",
+        )
     edits = differences(layout, build(spec))
     if not edits:
         return culprit, "its cells are as generated, so look at the settings"
@@ -53,7 +57,9 @@ def _trace_wire(layout: Layout, design: Design, report: Report, column: int) -> 
     for row in range(spec.rows):
         x, y, _ = layout.site(layout.pins[spec.memory_names[row * spec.columns + column]])
         try:
-            probes[str(row)] = layout.cell_at(Site(x + (end.x - memory.x) * spec.pitch_nm, y + (end.y - memory.y) * spec.pitch_nm, end.layer))
+            probes[str(row)] = layout.cell_at(
+                Site(x + (end.x - memory.x) * spec.pitch_nm, y + (end.y - memory.y) * spec.pitch_nm, end.layer)
+            )
         except QcacmmError:
             continue
     table = report.testbench.table
@@ -66,7 +72,9 @@ def _trace_wire(layout: Layout, design: Design, report: Report, column: int) -> 
     slot = first.cycle - schedule.z_delays(design)[spec.z_names.index(first.signal)]
     top = slot + schedule.memory_delays(design)[column] + end.time // 4 - memory.time // 4
     for row, bit in enumerate(schedule.partial_answers(design, table, slot, column)):
-        if top + row <= first.cycle and (str(row) not in probes or traces.bits[traces.rows[str(row)], top + row] != bit):
+        if top + row <= first.cycle and (
+            str(row) not in probes or traces.bits[traces.rows[str(row)], top + row] != bit
+        ):
             return row, top + row
     return None, first.cycle
 
@@ -79,7 +87,9 @@ def differences(layout: Layout, original: Layout) -> list[str]:
     pitch = original.cell_size_nm / 0.9
 
     def keys(cells: Array, dx: float, dy: float) -> Array:
-        return np.rint((cells["x_nm"] - dx) / pitch) + 1j * (np.rint((cells["y_nm"] - dy) / pitch) * 1024 + cells["layer"])
+        return np.rint((cells["x_nm"] - dx) / pitch) + 1j * (
+            np.rint((cells["y_nm"] - dy) / pitch) * 1024 + cells["layer"]
+        )
 
     _, here, there = np.intersect1d(keys(cells, *shift), keys(wanted, 0, 0), return_indices=True)
     found = []
@@ -91,9 +101,20 @@ def differences(layout: Layout, original: Layout) -> list[str]:
     fixed = (a["function"] == Function.FIXED) & (b["function"] == Function.FIXED)
     charge_a, charge_b = polarization_of(a), polarization_of(b)
     changes = (
-        (a["function"] != b["function"], lambda i: f"is {Function(a['function'][i]).name.lower()}, not {Function(b['function'][i]).name.lower()}"),
+        (
+            a["function"] != b["function"],
+            lambda i: f"is {Function(a['function'][i]).name.lower()}, not {Function(b['function'][i]).name.lower()}",
+        ),
         (~fixed & (a["zone"] != b["zone"]), lambda i: f"is in clock zone {a['zone'][i]}, not {b['zone'][i]}"),
-        (fixed & (abs(charge_a - charge_b) > 0.01), lambda i: f"is fixed at {charge_a[i]:+.2f}, not {charge_b[i]:+.2f}"),
-        ((abs(a["dots_nm"] - b["dots_nm"] - shift) > pitch / 1000).any(axis=(1, 2)), lambda _: "is moved, turned or lacks a dot"),
+        (
+            fixed & (abs(charge_a - charge_b) > 0.01),
+            lambda i: f"is fixed at {charge_a[i]:+.2f}, not {charge_b[i]:+.2f}",
+        ),
+        (
+            (abs(a["dots_nm"] - b["dots_nm"] - shift) > pitch / 1000).any(axis=(1, 2)),
+            lambda _: "is moved, turned or lacks a dot",
+        ),
     )
-    return found + [f"the cell at {layout.site(here[i])} {words(i)}" for changed, words in changes for i in np.flatnonzero(changed)]
+    return found + [
+        f"the cell at {layout.site(here[i])} {words(i)}" for changed, words in changes for i in np.flatnonzero(changed)
+    ]

@@ -1,5 +1,6 @@
 """Finds each output's latency against a table, without letting a wrong circuit pass by luck."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ class Trial(NamedTuple):
         return Testbench(self.table, self.signals, expected, origins, self.table)
 
     def pairs(self, output: int, latency: int) -> tuple[Array, Array]:
-        """Return the bits of one output after `latency`, and the bits that all outputs should have for the same vectors."""
+        """Return one output's bits after `latency`, and those that all outputs should have for the same vectors."""
         row = self.traces.rows[self.signals[output]]
         vectors = np.arange(max(-latency, 0), int((~np.isnan(self.traces.held[row])).sum()) - latency)
         vectors = vectors[vectors < self.wanted.shape[1]]
@@ -42,7 +43,7 @@ def find_latency(trials: Sequence[Trial], output: int, longest: int, likely: ran
     A fit is trusted if the clock zones make it `likely`, or if it rests on enough checks under `varied` orders of the
     vectors; and in both cases only if the inverse, or another output's column, does not fit as well.
     """
-    errors, checks, rivals = {}, {}, []
+    errors, checks, rivals = dict[int, float](), dict[int, int](), list[int]()
     # A zone 3 beside an input meets each vector as its cycle begins, which reads as a latency of -1.
     for latency in [*range(longest + 1), -1]:
         parts = [trial.pairs(output, latency) for trial in trials]
@@ -66,14 +67,14 @@ def find_latency(trials: Sequence[Trial], output: int, longest: int, likely: ran
     if fits:
         name = trials[0].signals[output]
         raise QcacmmError(
-            f"{name} fits the table at a latency of {fits[0]}, but these vectors are too few or too regular to rule out "
-            f"luck; assert it with --latency {name}={fits[0]}, or use more varied vectors",
+            f"{name} fits the table at a latency of {fits[0]}, but these vectors are too few or too regular to "
+            f"rule out luck; assert it with --latency {name}={fits[0]}, or use more varied vectors",
             source,
         )
     return rivals[0] if rivals else min(errors, key=lambda latency: errors[latency] + 0.15 * (latency not in likely))
 
 
 def is_varied(bits: Array) -> bool:
-    """Tell whether some vector is followed by different ones. In a fixed cycle, a delay turns one function into another."""
+    """Tell whether some vector has different successors. In a fixed cycle, a delay changes the function."""
     rows = [row.tobytes() for row in bits]
-    return len(set(zip(rows, rows[1:]))) > len(set(rows[:-1]))
+    return len(set(itertools.pairwise(rows))) > len(set(rows[:-1]))

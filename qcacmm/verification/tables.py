@@ -70,15 +70,23 @@ def verify_saved(
             where = f"in cycle {row}" if table.sequence else "at all"
             raise QcacmmError(f"the saved run does not apply the vector {spell(inputs)} {where}", table.source)
     trial = Trial(vectors, table.output_names, wanted, traces)
-    report = _judge([trial], table, stated, min(_longest(table, stated, likely) + 8, traces.cycles), likely, is_varied(vectors.bits))
+    report = _judge(
+        [trial], table, stated, min(_longest(table, stated, likely) + 8, traces.cycles), likely, is_varied(vectors.bits)
+    )
     for output, name in enumerate(table.output_names):
         read = (~np.isnan(traces.held[traces.rows[name]])).sum() - report.latencies[name]
-        missed = [row for row, cycles in enumerate(applied) if not (cycles < read).any() and table.outputs[row, output] != UNKNOWN]
+        missed = [
+            row
+            for row, cycles in enumerate(applied)
+            if not (cycles < read).any() and table.outputs[row, output] != UNKNOWN
+        ]
         if missed and report.passed:
             problem = f"the saved run ends before {name} answers the vector {spell(table.inputs[missed[0]])}"
             if whole:
                 raise QcacmmError(f"{problem}; add idle vectors to its end", table.source)
-            report = replace(report, remarks=(*report.remarks, f"{name} was not checked for {len(missed)} rows of the table"))
+            report = replace(
+                report, remarks=(*report.remarks, f"{name} was not checked for {len(missed)} rows of the table")
+            )
     return report
 
 
@@ -86,7 +94,9 @@ def _stated(table: TruthTable, latency: Latency) -> dict[str, int]:
     stated = dict.fromkeys(table.output_names, latency) if isinstance(latency, int) else dict(latency or {})
     for name, cycles in stated.items():
         if name not in table.output_names:
-            raise QcacmmError(f"a latency is given for {name!r}; the table's outputs are {', '.join(table.output_names)}")
+            raise QcacmmError(
+                f"a latency is given for {name!r}; the table's outputs are {', '.join(table.output_names)}"
+            )
         if not -1 <= cycles <= limits.CYCLES:
             raise QcacmmError(f"the latency of {name} is {cycles}; use a value from -1 to {limits.CYCLES:,}")
     return stated
@@ -98,13 +108,22 @@ def _longest(table: TruthTable, stated: Mapping[str, int], likely: Mapping[str, 
 
 
 def _judge(
-    trials: list[Trial], table: TruthTable, stated: Mapping[str, int], longest: int, likely: Mapping[str, range], varied: bool
+    trials: list[Trial],
+    table: TruthTable,
+    stated: Mapping[str, int],
+    longest: int,
+    likely: Mapping[str, range],
+    varied: bool,
 ) -> Report:
     latencies = {
-        name: stated[name] if name in stated else find_latency(trials, output, longest, likely.get(name, range(0)), varied, table.source)
+        name: stated[name]
+        if name in stated
+        else find_latency(trials, output, longest, likely.get(name, range(0)), varied, table.source)
         for output, name in enumerate(table.output_names)
     }
-    return replace(combine([compare(trial.testbench(latencies), trial.traces) for trial in trials]), latencies=latencies)
+    return replace(
+        combine([compare(trial.testbench(latencies), trial.traces) for trial in trials]), latencies=latencies
+    )
 
 
 def _shuffle(table: TruthTable, random: np.random.RandomState) -> tuple[Array, Array]:
@@ -120,7 +139,13 @@ def _shuffle(table: TruthTable, random: np.random.RandomState) -> tuple[Array, A
     inputs, outputs = np.where(free[rows], fill, table.inputs[rows]), table.outputs[rows]
     passes = max(-(-_FEWEST_VECTORS // len(rows)), 2)
     # One shuffle of several copies also lets a vector follow itself.
-    order = np.concatenate([random.randint(len(rows), size=_WARM_UP), np.arange(len(rows)), random.permutation(len(rows) * passes) % len(rows)])
+    order = np.concatenate(
+        [
+            random.randint(len(rows), size=_WARM_UP),
+            np.arange(len(rows)),
+            random.permutation(len(rows) * passes) % len(rows),
+        ]
+    )
     outputs = outputs[order]
     outputs[:_WARM_UP] = UNKNOWN
     return inputs[order], outputs

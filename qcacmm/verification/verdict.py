@@ -15,7 +15,10 @@ from qcacmm.verification.comparison import combine, compare
 from qcacmm.verification.faults import explain
 from qcacmm.verification.tables import Latency, verify_saved, verify_table
 
-_NOTHING = "nothing to check against: it has no qcacmm description; give a table with --expect, or save one beside it as NAME.csv"
+_NOTHING = (
+    "nothing to check against: it has no qcacmm description; "
+    "give a table with --expect, or save one beside it as NAME.csv"
+)
 
 
 def verify(
@@ -31,14 +34,16 @@ def verify(
 ) -> Report:
     """Simulate `layout` and compare it with `table`, or, for a generated memory, with the Boolean model.
 
-    `seed` chooses the random vectors. With `seeds`, that many of QCADesigner's runs must pass too. `latency` asserts what
-    is otherwise found, and `hold` applies each row of a table for that many cycles.
+    `seed` chooses the random vectors. With `seeds`, that many of QCADesigner's runs must pass too. `latency` asserts
+    what is otherwise found, and `hold` applies each row of a table for that many cycles.
     """
     options = options or default_options(layout, BistableOptions)
     design = None if table else _design_of(layout, latency)
     testbench = memory_testbench(design, seed) if design else None
 
-    def check(options: CosineOptions, latency: Latency, progress: Progress | None = None, threads: int | None = None) -> Report:
+    def check(
+        options: CosineOptions, latency: Latency, progress: Progress | None = None, threads: int | None = None
+    ) -> Report:
         def simulate(vectors: VectorTable) -> Traces:
             return run(layout, vectors, options, keep=logic_only, progress=progress, threads=threads)
 
@@ -56,14 +61,27 @@ def verify(
         reports = [check(runs[0], latency)] if table else []
         agreed = reports[0].latencies if reports else None
         reports += in_parallel(lambda options: check(options, agreed, threads=1), runs[len(reports) :], progress)
-        failed = [str(getattr(each, "seed", "the default engine")) for each, report in zip(runs, reports) if not report.passed]
+        failed = [
+            str(getattr(each, "seed", "the default engine")) for each, report in zip(runs, reports) if not report.passed
+        ]
         report = combine(reports)
-        summary = f"{len(failed)} of {len(runs)} runs fail; seeds: {', '.join(failed[:20])}" if failed else f"all {len(runs)} runs pass"
+        summary = (
+            f"{len(failed)} of {len(runs)} runs fail; seeds: {', '.join(failed[:20])}"
+            if failed
+            else f"all {len(runs)} runs pass"
+        )
         report = replace(report, remarks=(*report.remarks, summary))
     return _conclude(layout, design, report) if design else report
 
 
-def verify_traces(traces: Traces, table: TruthTable | None = None, layout: Layout | None = None, *, latency: Latency = None, whole: bool = True) -> Report:
+def verify_traces(
+    traces: Traces,
+    table: TruthTable | None = None,
+    layout: Layout | None = None,
+    *,
+    latency: Latency = None,
+    whole: bool = True,
+) -> Report:
     """Judge traces without simulating: against `table`, or the description in `layout`, which also gives the zones.
 
     Unless `whole` is off, traces that leave a row of the table unanswered are refused.
@@ -72,11 +90,20 @@ def verify_traces(traces: Traces, table: TruthTable | None = None, layout: Layou
         if missing := [name for name in layout.pins if name not in traces.rows]:
             raise QcacmmError(f"the traces are not of this layout: they lack its pin {missing[0]}", layout.source)
         zones = {name: int(layout.cells["zone"][cell]) for name, cell in layout.pins.items()}
-        traces = replace(traces, signals=tuple(signal._replace(zone=zones.get(signal.name, signal.zone)) for signal in traces.signals))
-    names = table.input_names if table else tuple(signal.name for signal in traces.signals if signal.function == Function.INPUT)
+        traces = replace(
+            traces,
+            signals=tuple(signal._replace(zone=zones.get(signal.name, signal.zone)) for signal in traces.signals),
+        )
+    names = (
+        table.input_names
+        if table
+        else tuple(signal.name for signal in traces.signals if signal.function == Function.INPUT)
+    )
     bits = traces.bits[[traces.rows[name] for name in names]].T
     if (bits == UNKNOWN).any():
-        raise QcacmmError(f"the input {names[(bits == UNKNOWN).any(axis=0).argmax()]} is not driven throughout the traces")
+        raise QcacmmError(
+            f"the input {names[(bits == UNKNOWN).any(axis=0).argmax()]} is not driven throughout the traces"
+        )
     if table:
         return verify_saved(traces, VectorTable(names, bits), table, layout, latency, whole)
     if not layout:
@@ -84,7 +111,9 @@ def verify_traces(traces: Traces, table: TruthTable | None = None, layout: Layou
     design = _design_of(layout, latency)
     testbench = schedule.to_testbench(design, VectorTable(names, bits))
     if (testbench.expected[-1, :-1] == UNKNOWN).all():
-        raise QcacmmError(f"the traces end before the first answer, which takes {design.timing.latency} cycles", layout.source)
+        raise QcacmmError(
+            f"the traces end before the first answer, which takes {design.timing.latency} cycles", layout.source
+        )
     return _conclude(layout, design, compare(testbench, traces))
 
 

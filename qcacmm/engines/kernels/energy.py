@@ -15,6 +15,9 @@ from qcacmm.model.layout import Array
 
 X, _Y, _NEW_Z, _FIELD, BATH, BALANCE, ROWS = range(7)
 
+_NOISE = 1e-17
+"""The rounding error of QCADesigner's doubles. It also keeps values from decaying into slow denormals."""
+
 
 @kernel
 def advance(blocks: Blocks, bath: Bath, state: Array, work: Array, clocks: Array) -> None:
@@ -40,7 +43,7 @@ def advance(blocks: Blocks, bath: Bath, state: Array, work: Array, clocks: Array
             others = new_x * (clocks[step - 1, zone] - clock) + z * (field - load(work, _FIELD * size + at)) * 0.5
             store(work, X * size + at, new_x)
             store(work, _Y * size + at, new_y)
-            store(work, _NEW_Z * size + at, new_z)
+            store(work, _NEW_Z * size + at, new_z + _NOISE)
             store(work, _FIELD * size + at, field)
             store(work, BATH * size + at, load(work, BATH * size + at) + heat)
             store(work, BALANCE * size + at, load(work, BALANCE * size + at) + (heat + others))
@@ -49,12 +52,14 @@ def advance(blocks: Blocks, bath: Bath, state: Array, work: Array, clocks: Array
 
 
 @kernel
-def start_up(network: Network, order: SweepOrder, clocks_j: Array, coldness: float, state: Array, vectors: Array) -> None:
+def start_up(
+    network: Network, order: SweepOrder, clocks_j: Array, coldness: float, state: Array, vectors: Array
+) -> None:
     """Fill `vectors` with the Lx and Lz from which QCADesigner-E starts, given the saved polarizations in `state`.
 
-    Its steady-state solve has both signs reversed, passes over the cell after each fixed or input cell (whose clock is 0
-    here), and stops when the last cell is still. What this leaves in the held zones is data for the first cycles, so
-    published figures depend on it.
+    Its steady-state solve has both signs reversed, passes over the cell after each fixed or input cell (whose clock
+    is 0 here), and stops when the last cell is still. What this leaves in the held zones is data for the first cycles,
+    so published figures depend on it.
     """
     shuffle(order)
     for _ in range(10_000):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qcacmm.engines.blocks import WIDTH
 from qcacmm.engines.coupling import Network
 from qcacmm.engines.kernels.compiling import allocating_kernel, helper, kernel
-from qcacmm.engines.blocks import WIDTH
 from qcacmm.model.layout import Array
 
 
@@ -56,7 +56,7 @@ def fill_blocks(order: Array, shelf: Array, group: Array, size: Array, slots: Ar
 def _hash(bits: Array, start: int) -> int:
     value = 0
     for lane in range(WIDTH):
-        value = (value ^ np.int64(bits[start + lane])) * 0x1E3779B97F4A7C15
+        value = (value ^ int(bits[start + lane])) * 0x1E3779B97F4A7C15
     return (value >> 40) & 0xFFFFFF
 
 
@@ -102,7 +102,7 @@ def build_columns(
             sources[own] = first + own
             own += 1
             column_of[first + own - 1] = own
-        count = own
+        count = int(own)
         for lane in range(WIDTH):
             cell = places.members[first + lane]
             for pair in range(network.starts[cell], network.starts[cell + 1] if cell >= 0 else 0):
@@ -113,7 +113,7 @@ def build_columns(
                     sources[count] = source
                     count += 1
                     column_of[source] = count
-                column, weight = np.int64(column_of[source]) - 1, network.energies_j[pair] / unit_j
+                column, weight = int(column_of[source]) - 1, network.energies_j[pair] / unit_j
                 sheet[column * WIDTH + lane] += weight * places.factors[other]
                 stiffness[first + lane] += abs(weight) if column < own else 0
         padded = (count + 3) // 4 * 4

@@ -46,7 +46,9 @@ def _add(_: Any, team: Any, place: Any, amount: Any) -> Any:
 def _claim(_: Any, team: Any, place: Any, ticket: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         following = builder.add(values[2], values[2].type(1))
-        swap = builder.cmpxchg(_pointer(context, builder, signature, values), values[2], following, "acq_rel", "acquire")
+        swap = builder.cmpxchg(
+            _pointer(context, builder, signature, values), values[2], following, "acq_rel", "acquire"
+        )
         return builder.extract_value(swap, 1)
 
     return types.boolean(team, types.int64, types.int64), generate

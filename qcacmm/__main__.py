@@ -1,0 +1,24 @@
+"""The `qcacmm` program."""
+
+import gc
+import os
+import sys
+
+
+def run() -> None:
+    """Run the command line in a process of its own, tuned for a short life."""
+    # Nothing here calls BLAS, and importing numba creates a great many objects that are never garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(500_000)
+    from qcacmm.cli.main import main
+
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        main(prog_name="qcacmm")
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    run()

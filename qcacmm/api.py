@@ -1,0 +1,67 @@
+"""The public API, which the package offers under its own name."""
+
+from qcacmm.analysis.diagnosis import Finding, diagnose
+from qcacmm.analysis.metrics import Metrics, measure
+from qcacmm.association import Accuracy, Recall, Rule, recall, recall_accuracy
+from qcacmm.cmm.generator import generate
+from qcacmm.dissipation import EnergyResult, energy
+from qcacmm.errors import QcacmmError
+from qcacmm.formats.layout_reader import read_layout
+from qcacmm.formats.layout_writer import write_layout
+from qcacmm.formats.options import read_options, write_options
+from qcacmm.formats.results import read_traces
+from qcacmm.formats.traces import write_traces
+from qcacmm.formats.truth_table import read_truth_table
+from qcacmm.formats.vectors import read_vectors, write_vectors
+from qcacmm.model.checks import Mismatch, Report, TruthTable
+from qcacmm.model.layout import Function, Layout, Site
+from qcacmm.model.options import BistableOptions, CoherenceOptions, EnergyOptions, ReplayOptions
+from qcacmm.model.signals import Traces, VectorTable
+from qcacmm.model.yields import Sweep
+from qcacmm.simulation import default_options, simulate
+from qcacmm.sweeps.campaign import plan_study, sweep
+from qcacmm.verification.verdict import verify, verify_traces
+
+__all__ = [
+    "Accuracy",
+    "BistableOptions",
+    "CoherenceOptions",
+    "EnergyOptions",
+    "EnergyResult",
+    "Finding",
+    "Function",
+    "Layout",
+    "Metrics",
+    "Mismatch",
+    "QcacmmError",
+    "Recall",
+    "ReplayOptions",
+    "Report",
+    "Rule",
+    "Site",
+    "Sweep",
+    "Traces",
+    "TruthTable",
+    "VectorTable",
+    "default_options",
+    "diagnose",
+    "energy",
+    "generate",
+    "measure",
+    "plan_study",
+    "read_layout",
+    "read_options",
+    "read_traces",
+    "read_truth_table",
+    "read_vectors",
+    "recall",
+    "recall_accuracy",
+    "simulate",
+    "sweep",
+    "verify",
+    "verify_traces",
+    "write_layout",
+    "write_options",
+    "write_traces",
+    "write_vectors",
+]

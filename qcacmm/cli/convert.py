@@ -1,0 +1,31 @@
+"""qcacmm convert."""
+
+from pathlib import Path
+
+import click
+
+from qcacmm.cli import flags
+from qcacmm.errors import QcacmmError
+from qcacmm.formats.layout_reader import read_layout
+from qcacmm.formats.layout_writer import write_layout
+
+
+@click.command("convert", short_help="Rewrite any layout as a clean version 2.0 file.")
+@click.argument("source", metavar="IN", type=flags.FILE)
+@click.argument("target", metavar="OUT", type=flags.FILE)
+@flags.force
+def command(source: Path, target: Path, force: bool) -> None:
+    """Rewrite a layout as a clean QCADesigner 2.0 file.
+
+    This rescues files that QCADesigner misreads, such as those with decimal commas. Cells, labels, layers and buses are
+    kept; rulers and unknown keys are not.
+
+    \b
+    Example:
+      qcacmm convert layout.qca clean.qca
+    """
+    layout = read_layout(source)
+    if target.is_file() and not force:
+        raise QcacmmError("it exists; use --force to overwrite it", target)
+    write_layout(layout, target)
+    click.echo(f"Wrote {target}: {len(layout.cells):,} cells.", err=True)

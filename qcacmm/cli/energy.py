@@ -1,0 +1,108 @@
+"""qcacmm energy."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from qcacmm.cli import flags
+from qcacmm.cli.engine_flags import merge, setting_flags
+from qcacmm.cli.figures import save_figure
+from qcacmm.cli.inputs import find_table
+from qcacmm.cli.terminal import format_table, print_json, print_mismatches, progress_bar
+from qcacmm.dissipation import EnergyResult, energy
+from qcacmm.formats.layout_reader import read_layout
+from qcacmm.formats.truth_table import read_truth_table
+from qcacmm.formats.vectors import read_vectors
+from qcacmm.model.options import EnergyOptions
+from qcacmm.reports.verdicts import describe_options, describe_report
+from qcacmm.verification.tables import Latency
+
+
+@click.command("energy", short_help="Measure dissipation by QCADesigner-E's model.")
+@flags.layout_argument
+@flags.vectors
+@flags.expect
+@flags.latency
+@flags.plot
+@flags.as_json
+@setting_flags(EnergyOptions)
+@click.pass_context
+def command(
+    context: click.Context,
+    /,
+    path: Path,
+    vectors_path: Path | None,
+    expect: Path | None,
+    latency: Latency,
+    plot: Path | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Print the energy that a layout loses to the bath in each clock cycle, by QCADesigner-E's model and conventions.
+
+    Where the expected logic is known it is checked in the same run, and the exit code is 1 if the circuit failed.
+
+    \b
+    Example:
+      qcacmm energy layout.qca --plot heat.png
+    """
+    flags.check_outputs([(plot, flags.FIGURES)], [path, vectors_path, expect])
+    layout = read_layout(path)
+    table = read_truth_table(found, layout) if (found := find_table(path, layout, expect)) else None
+    vectors = read_vectors(vectors_path, layout) if vectors_path else None
+    options = merge(layout, EnergyOptions, settings["options_path"], settings)
+    with progress_bar("Integrating") as progress:
+        result = energy(layout, vectors, options, table=table, latency=latency, progress=progress)
+    lost, worked = result.dissipation, result.report.passed if result.report else None
+    if plot:
+        from qcacmm.drawing.layout import Style, draw_heat
+
+        save_figure(
+            draw_heat(layout, lost.per_cell_ev, Style(title=path.name + ": the circuit FAILED" * (worked is False))),
+            plot,
+        )
+    if as_json:
+        totals = {
+            "per_cycle_ev": lost.per_cycle_ev.tolist(),
+            "total_ev": lost.total_ev,
+            "average_ev": lost.average_ev,
+            "error_ev": lost.error_ev,
+        }
+        shares = {name: getattr(result, name) for name in ("per_training_ev", "per_recall_ev", "per_neuron_ev")}
+        logic = {"passed": worked, "logic": describe_report(result.report) if result.report else None}
+        print_json({"layout": str(path), **totals, **shares, **logic, **describe_options(options)})
+    else:
+        _print(result)
+    context.exit(int(worked is False))
+
+
+def _print(result: EnergyResult) -> None:
+    lost, report = result.dissipation, result.report
+    click.echo(
+        format_table(
+            ((cycle, f"{value:.4e}") for cycle, value in enumerate(lost.per_cycle_ev)),
+            ["cycle", "to the bath (eV)"],
+            "right",
+        )
+    )
+    cycles = len(lost.per_cycle_ev)
+    click.echo(f"Total    {lost.total_ev:.3e} eV over {cycles} cycles (balance error {lost.error_ev:+.2e} eV)")
+    click.echo(f"Average  {lost.average_ev:.3e} eV a cycle (balance error {lost.error_ev / cycles:+.2e} eV)")
+    if result.per_neuron_ev is not None:
+        click.echo(
+            f"Per operation  {result.per_training_ev:.3e} eV to train, {result.per_recall_ev:.3e} eV to recall\n"
+            f"Per neuron     {result.per_neuron_ev:.3e} eV a cycle"
+        )
+    if not report:
+        click.echo(f"The logic was not checked: {result.unjudged}.")
+        return
+    if report.passed:
+        click.echo(
+            f"The circuit worked in this run: {report.checks:,} checks, weakest polarization {report.weakest:.3f}."
+        )
+    else:
+        click.echo(f"The circuit FAILED {report.failures:,} checks in this run, so these energies are no result.")
+    for remark in report.remarks:
+        click.echo(f"  {remark}")
+    print_mismatches(report)

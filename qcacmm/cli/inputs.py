@@ -1,0 +1,31 @@
+"""Finds the stimulus and the table that a command should use."""
+
+from pathlib import Path
+
+from qcacmm.cmm.spec import find_design
+from qcacmm.errors import QcacmmError
+from qcacmm.formats.files import read_start
+from qcacmm.formats.vectors import read_vectors
+from qcacmm.model.layout import Layout
+from qcacmm.model.signals import VectorTable
+from qcacmm.simulation import default_vectors
+
+OUR_CSV = {"traces": "sample,cycle,", "sweep": "kind,level,trial,"}
+"""How the CSV files that we write begin."""
+
+
+def choose_vectors(layout: Layout, path: Path | None, exhaustive: bool) -> VectorTable | None:
+    """Return the stimulus, or None for an exhaustive run."""
+    if path and exhaustive:
+        raise QcacmmError("give --vectors or --exhaustive, not both")
+    return read_vectors(path, layout) if path else None if exhaustive else default_vectors(layout)
+
+
+def find_table(path: Path, layout: Layout | None, given: Path | None) -> Path | None:
+    """Return the table that was given, or the one beside `path`. A generated memory has its description instead."""
+    if given or (layout and find_design(layout)):
+        return given
+    for beside in path.with_suffix(".csv"), path.with_suffix(".CSV"):
+        if beside.is_file() and not read_start(beside).startswith(tuple(OUR_CSV.values())):
+            return beside
+    return None

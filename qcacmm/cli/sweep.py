@@ -1,0 +1,214 @@
+"""qcacmm sweep."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+
+from qcacmm.cli import flags
+from qcacmm.cli.engine_flags import choose_options, engine_flags
+from qcacmm.cli.figures import save_figure
+from qcacmm.cli.inputs import find_table
+from qcacmm.cli.terminal import format_table, print_json, progress_bar
+from qcacmm.formats.files import read_text
+from qcacmm.formats.layout_reader import read_layout
+from qcacmm.formats.truth_table import read_truth_table
+from qcacmm.model.layout import Layout
+from qcacmm.model.options import settings_of
+from qcacmm.model.yields import Sweep
+from qcacmm.reports.verdicts import describe_options
+from qcacmm.sweeps.campaign import plan_study, sweep
+from qcacmm.sweeps.defects import DEFECTS
+from qcacmm.sweeps.saving import save_failure
+from qcacmm.sweeps.trials import SINGLE_FAULT, Study, Trial
+from qcacmm.verification.tables import Latency
+
+_SAVED_A_LEVEL = 3
+
+
+def _parse_settings(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict[str, list[float]]:
+    if not all("=" in value for value in values):
+        raise click.BadParameter("give SETTING=LEVELS, such as permittivity=8:20:7")
+    return {
+        name.strip("- ").lower().replace("_", "-"): flags.parse_levels(levels)
+        for name, _, levels in (value.partition("=") for value in values)
+    }
+
+
+@click.command("sweep", short_help="Measure yield under defects, and the range of a setting.")
+@flags.layout_argument
+@flags.combine(*(flags.levels(f"--{kind}", f"Defect: {defect.text}.") for kind, defect in DEFECTS.items()))
+@click.option("--single-faults", is_flag=True, help="Remove each cell in turn, to find the critical ones.")
+@click.option(
+    "--vary",
+    multiple=True,
+    metavar="SETTING=LEVELS",
+    callback=_parse_settings,
+    help="Try an engine setting at these values.",
+)
+@click.option(
+    "--trials", type=click.IntRange(1), default=100, show_default=True, metavar="N", help="Trials at each level."
+)
+@flags.seed
+@click.option("-o", "--output", type=flags.FILE, metavar="FILE", help="Append trials to this .csv, and resume from it.")
+@flags.plot
+@flags.as_json
+@click.option(
+    "--save-failures",
+    "folder",
+    type=flags.FILE,
+    metavar="FOLDER",
+    help=f"Save the first {_SAVED_A_LEVEL} failing trials of each level.",
+)
+@click.option(
+    "--save-trial", "chosen", type=int, multiple=True, metavar="N", help="With --save-failures: save trial N instead."
+)
+@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Local threads.  [default: one a core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option("--one-at-a-time", is_flag=True, help="Run each trial alone, exactly as `verify` would.")
+@flags.table
+@engine_flags
+def command(
+    path: Path,
+    single_faults: bool,
+    vary: dict[str, list[float]],
+    trials: int,
+    seed: int | None,
+    output: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    folder: Path | None,
+    chosen: tuple[int, ...],
+    workers: int | None,
+    scheduler: str | None,
+    one_at_a_time: bool,
+    expect: Path | None,
+    sequence: bool | None,
+    latency: Latency,
+    hold: int,
+    **settings: Any,
+) -> None:
+    """Verify many damaged copies of a layout, or one copy under many settings.
+
+    LEVELS is a list such as 0,1,2 or a range LOW:HIGH:COUNT. Each defect and setting is swept on its own.
+
+    \b
+    Examples:
+      qcacmm sweep layout.qca --displace 0,1,2 --trials 32 -o trials.csv
+      qcacmm sweep layout.qca --vary permittivity=4:40:5
+    """
+    defects = {kind: levels for kind in DEFECTS if (levels := settings.pop(kind.replace("-", "_")))}
+    if not (defects or vary or single_faults):
+        raise click.UsageError("say what to sweep: a defect such as --displace 0,1,2, or --vary, or --single-faults")
+    if plot and single_faults and (defects or vary):
+        raise click.UsageError("--plot draws either curves or the critical cells; run --single-faults on its own")
+    if chosen and not folder:
+        raise click.UsageError("--save-trial needs --save-failures FOLDER")
+    layout = read_layout(path)
+    table_path = find_table(path, layout, expect)
+    flags.check_outputs([(output, [".csv"]), (plot, flags.FIGURES)], [path, table_path])
+    table = read_truth_table(table_path, layout, sequence=sequence) if table_path else None
+    options, seed = choose_options(layout, settings, seed), 1 if seed is None else seed
+    study = plan_study(layout, table, options, latency=latency, hold=hold, seed=seed, lanes=not one_at_a_time)
+    with progress_bar("Running trials") as progress:
+        result = sweep(
+            study,
+            defects,
+            vary,
+            single_faults=single_faults,
+            trials=trials,
+            journal=output,
+            workers=workers,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    if as_json:
+        print_json({"layout": str(path), "seed": seed, **_describe(layout, result), **describe_options(options)})
+    else:
+        _print(layout, result)
+    if plot:
+        _plot(study, result, path.name, plot)
+    if folder:
+        _save(study, result, folder, chosen, read_text(table_path) if table_path else "")
+
+
+def _describe(layout: Layout, result: Sweep) -> dict[str, Any]:
+    points = [
+        {
+            "kind": p.kind,
+            "level": p.level,
+            "trials": p.trials,
+            "yield": p.share,
+            "interval": p.interval,
+            "recall_accuracy": p.recall,
+            "failed_trials": p.failed,
+        }
+        for p in result.points
+    ]
+    critical = [{"trial": cell, **layout.site(cell)._asdict()} for cell in result.critical]
+    faults = {"removed": len(result.removed), "critical": critical} if result.removed else None
+    return {"points": points, "ranges": [window._asdict() for window in result.windows], "single_faults": faults}
+
+
+def _print(layout: Layout, result: Sweep) -> None:
+    if defects := [point for point in result.points if point.kind in DEFECTS]:
+        header = ["defect", "level", "trials", "yield", "95% interval"] + ["recall accuracy"] * (
+            defects[0].recall is not None
+        )
+        rows = [
+            (
+                p.kind,
+                f"{p.level:g}",
+                p.trials,
+                f"{p.share:.3f}",
+                "{:.3f} to {:.3f}".format(*p.interval),
+                f"{p.recall or 0:.3f}",
+            )
+            for p in defects
+        ]
+        click.echo(format_table((row[: len(header)] for row in rows), header, "right"))
+    if values := [point for point in result.points if point.kind not in DEFECTS]:
+        click.echo(
+            format_table(
+                ((p.kind, f"{p.level:g}", "fails" if p.failed else "passes") for p in values),
+                ["setting", "value", "verdict"],
+                "right",
+            )
+        )
+    for window in result.windows:
+        edges = [f"{value:g}" for value in (window.fails_below, window.fails_above) if value is not None]
+        beyond = f"it fails at {' and at '.join(edges)}" if edges else "no value that was tried fails"
+        click.echo(f"{window.kind} passes from {window.low:g} to {window.high:g}; {beyond}.")
+    if result.removed:
+        spare = [str(layout.site(cell)) for cell in sorted(set(result.removed) - set(result.critical))]
+        click.echo(f"{len(result.critical):,} of {len(result.removed):,} cells are critical: each is needed.")
+        click.echo(f"Spare: {'  '.join(spare[:40]) or 'none'}{'  ...' * (len(spare) > 40)}")
+
+
+def _plot(study: Study, result: Sweep, title: str, path: Path) -> None:
+    from qcacmm.drawing.curves import draw_yields
+    from qcacmm.drawing.layout import Style, draw_critical
+
+    captions = {kind: f"{kind} ({defect.unit})" for kind, defect in DEFECTS.items()}
+    captions |= {setting.flag: setting.text for setting in settings_of(study.options).values()}
+    if result.points:
+        save_figure(draw_yields(result, captions, title), path)
+    else:
+        save_figure(draw_critical(study.layout, result.removed, result.critical, Style(title=title)), path)
+
+
+def _save(study: Study, result: Sweep, folder: Path, chosen: Sequence[int], table_text: str) -> None:
+    groups = [(point.kind, point.level, point.failed) for point in result.points] + [
+        (SINGLE_FAULT, 0.0, tuple(result.critical))
+    ]
+    count = 0
+    for kind, level, failed in groups:
+        paths = (
+            save_failure(study, Trial(kind, level, number), folder, table_text)
+            for number in failed
+            if not chosen or number in chosen
+        )
+        count += len(list(islice(filter(None, paths), len(chosen) or _SAVED_A_LEVEL)))
+    click.echo(f"Saved {count} failing trial{'s' * (count != 1)} in {folder}.", err=True)

@@ -1,0 +1,70 @@
+"""Places pin labels where they hide neither cells nor each other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from qcacmm.drawing.canvas import INK, shorten, text_width_in
+from qcacmm.model.layout import Array
+
+POINTS = 7.5
+_GRAIN_IN = 0.02
+_SIDES = (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1)
+_GAPS_IN = 0.02, 0.12, 0.25, 0.45
+
+
+def place_labels(axes: Axes, cells: Array, pins: Sequence[tuple[str, int]], inches_per_nm: float, crowded: bool) -> int:
+    """Label the cells in `pins`, the first with the best places, and return how many found no room.
+
+    A label may cover cells if it must, unless the panel is `crowded`.
+    """
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    scale = inches_per_nm / _GRAIN_IN
+    x, y, half = (cells["x_nm"] - left) * scale, (cells["y_nm"] - top) * scale, cells["width_nm"] * scale / 2
+    covered = np.zeros((int((bottom - top) * scale) + 1, int((right - left) * scale) + 1), np.int32)
+    reach = int(np.median(half)) if len(half) else 0
+    for dx in range(-reach, reach + 1):
+        for dy in range(-reach, reach + 1):
+            covered[
+                (y + dy).astype(int).clip(0, len(covered) - 1), (x + dx).astype(int).clip(0, covered.shape[1] - 1)
+            ] = 1
+    height, unplaced = 1.25 * POINTS / 72 / _GRAIN_IN, 0
+    for name, cell in pins:
+        width, choices = text_width_in(shorten(name), POINTS) / _GRAIN_IN, []
+        for rank, gap in enumerate(_GAPS_IN):
+            for dx, dy in _SIDES:
+                away = half[cell] + gap / _GRAIN_IN
+                cx, cy = x[cell] + dx * (away + width / 2), y[cell] + dy * (away + height / 2)
+                box = (
+                    slice(round(cy - height / 2), round(cy + height / 2)),
+                    slice(round(cx - width / 2), round(cx + width / 2)),
+                )
+                if (
+                    min(box[0].start, box[1].start) >= 0
+                    and box[0].stop <= covered.shape[0]
+                    and box[1].stop <= covered.shape[1]
+                ):
+                    hidden = covered[box].mean()
+                    choices.append((hidden + 0.12 * rank + 0.03 * abs(dx * dy), hidden, rank, cx, cy, box))
+        best = min(choices, key=lambda choice: choice[0], default=None)
+        if best is None or best[1] > (0.02 if crowded else 1):
+            unplaced += 1
+            continue
+        _, _, rank, cx, cy, box = best
+        covered[box] = 1000
+        axes.annotate(
+            shorten(name),
+            (cells["x_nm"][cell], cells["y_nm"][cell]),
+            (left + cx / scale, top + cy / scale),
+            ha="center",
+            va="center",
+            fontsize=POINTS,
+            color=INK,
+            zorder=5,
+            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 0.6},
+            arrowprops={"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "shrinkB": half[cell] * _GRAIN_IN * 72}
+            if rank
+            else None,
+        )
+    return unplaced

@@ -1,0 +1,140 @@
+"""Waveforms: a lane for each signal, bus and clock, with the points at which logic is read."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from qcacmm.drawing.canvas import ALARM, INK, new_figure, place_axes, shorten, styled, text_width_in
+from qcacmm.model import selection
+from qcacmm.model.checks import Mismatch
+from qcacmm.model.layout import Array, Function
+from qcacmm.model.selection import Lane
+from qcacmm.model.signals import UNKNOWN, Traces, spell
+
+_COLOURS = {Function.INPUT: "#1f4fd0", Function.OUTPUT: "#b8860b", Function.NORMAL: "#2a9d55"}
+_LANE_IN, _SWING = 0.34, 0.36
+_MOST_SIGNALS, _MOST_LANES, _MOST_POINTS, _MOST_MARKED_CYCLES = 16, 27, 6000, 200
+_WORD_POINTS = 7
+
+
+def default_lanes(traces: Traces) -> list[Lane]:
+    """Return every signal with each bus below its members; or, if those are many, the buses in their place."""
+    words = selection.as_words(traces)
+    if len(traces.signals) > _MOST_SIGNALS:
+        return selection.thin_out(words, _MOST_LANES)
+    lanes = []
+    for lane in selection.every_signal(traces):
+        lanes += [lane, *(bus for bus in words if bus.is_bus and bus.rows[-1] == lane.rows[0])]
+    return lanes
+
+
+@styled()
+def draw_waveforms(
+    traces: Traces,
+    lanes: Sequence[Lane] | None = None,
+    *,
+    cycles: range | None = None,
+    mismatches: Sequence[Mismatch] = (),
+    title: str = "",
+) -> Figure:
+    """Draw `lanes` over `cycles`, and cross out the `mismatches`."""
+    lanes, cycles = selection.thin_out(list(lanes or default_lanes(traces)), 150), cycles or range(traces.cycles)
+    names = [shorten(lane.name) + f" [{len(lane.rows)}]" * lane.is_bus for lane in lanes] + [
+        f"clock {zone}" for zone in range(4)
+    ]
+    left, width = max(text_width_in(name, 9) for name in names) + 0.2, min(max(0.42 * len(cycles), 6.5), 14)
+    figure = new_figure(left + width + 0.25, len(names) * _LANE_IN + 1.25)
+    axes = place_axes(figure, left, 0.4, width, len(names) * _LANE_IN)
+    axes.set(xlim=(cycles.start, cycles.stop), ylim=(len(names) - 0.4, -0.6), xlabel="clock cycle")
+    axes.set_title(shorten(title, int(width * 11)), loc="left", fontweight="bold", fontsize=9)
+    axes.set_yticks(range(len(names)), names)
+    axes.tick_params(axis="y", length=0)
+    axes.xaxis.set_major_locator(MaxNLocator(int(width * 2.4), integer=True, steps=[1, 2, 5, 10]))
+    axes.grid(axis="x", color="0.9", linewidth=0.6)
+    axes.set_axisbelow(True)
+
+    time = traces.kept * traces.cycles / traces.samples
+    shown = slice(*time.searchsorted([cycles.start, cycles.stop]))
+    reads = np.array(cycles) + 0.5 + traces.read_zones[:, None] / 4
+    for place, lane in enumerate(lanes):
+        row = lane.rows[0]
+        colour = _COLOURS[traces.signals[row].function]
+        if lane.is_bus:
+            _draw_words(axes, traces, lane, place, cycles, width / len(cycles))
+            continue
+        _draw_line(axes, time[shown], place - _SWING * traces.values[row, shown], colour)
+        if len(cycles) <= _MOST_MARKED_CYCLES:
+            heights, weak = place - _SWING * traces.held[row, cycles], traces.bits[row, cycles] == UNKNOWN
+            axes.plot(reads[row, ~weak], heights[~weak], "o", color=INK, markersize=2.2)
+            axes.plot(reads[row, weak], heights[weak], "o", color=ALARM, markersize=4, markerfacecolor="none")
+    low, high = traces.clocks_j.min(), traces.clocks_j.max()
+    for zone, clock in enumerate(traces.clocks_j[:, shown]):
+        _draw_line(
+            axes, time[shown], len(lanes) + zone + _SWING * (1 - 2 * (clock - low) / (high - low or 1)) * 0.8, "0.5"
+        )
+    _mark(axes, traces, lanes, mismatches)
+
+    marks = [("o", INK, INK, 2.2, "logic is read"), ("o", ALARM, "none", 4, "weak or unconverged")]
+    marks += [("x", ALARM, ALARM, 6, "mismatch")] * bool(mismatches)
+    handles = [
+        Line2D([], [], marker=m, linestyle="", color=c, markerfacecolor=f, markersize=s, label=text)
+        for m, c, f, s, text in marks
+    ]
+    handles.append(Line2D([], [], linestyle="", label="signals span -1 to +1; a low clock holds"))
+    figure.legend(
+        handles=handles, loc="lower center", ncols=len(handles), fontsize=8, handletextpad=0.2, columnspacing=1
+    )
+    return figure
+
+
+def _draw_line(axes: Axes, time: Array, heights: Array, colour: str) -> None:
+    if len(time) > _MOST_POINTS:
+        # The extremes of each stretch, so that no pulse is lost.
+        starts = np.linspace(0, len(time), _MOST_POINTS // 2, endpoint=False).astype(int)
+        extremes = np.stack([np.minimum.reduceat(heights, starts), np.maximum.reduceat(heights, starts)], axis=1)
+        falling = heights[starts] > extremes.mean(axis=1)
+        time, heights = time[starts].repeat(2), np.where(falling[:, None], extremes[:, ::-1], extremes).ravel()
+    axes.plot(time, heights, color=colour, linewidth=0.9)
+
+
+def _draw_words(axes: Axes, traces: Traces, lane: Lane, place: int, cycles: range, cycle_in: float) -> None:
+    """Draw a box for each run of equal words, with the word in binary or hexadecimal if it fits."""
+    rows, shapes = list(lane.rows), []
+    colour, start = _COLOURS[traces.signals[rows[0]].function], cycles.start + traces.read_zones[rows].max() / 4
+    read = ~np.isnan(traces.held[rows][:, cycles]).any(axis=0)
+    for word, run in groupby(map(spell, traces.bits[rows][:, cycles].T[read])):
+        stop = min(start + len(list(run)), cycles.stop)
+        tip, top, bottom = min(0.04 / cycle_in, (stop - start) / 2), place - _SWING, place + _SWING
+        shapes.append(
+            [
+                (start, place),
+                (start + tip, top),
+                (stop - tip, top),
+                (stop, place),
+                (stop - tip, bottom),
+                (start + tip, bottom),
+            ]
+        )
+        forms = word, "?" if "?" in word else f"{int(word, 2):#x}"
+        if text := next(
+            (text for text in forms if text_width_in(text, _WORD_POINTS) <= (stop - start) * cycle_in - 0.04), ""
+        ):
+            axes.text(
+                (start + stop) / 2, place, text, ha="center", va="center", fontsize=_WORD_POINTS, family="monospace"
+            )
+        start = stop
+    axes.add_collection(PolyCollection(shapes, facecolors="white", edgecolors=colour, linewidths=0.8), autolim=False)
+
+
+def _mark(axes: Axes, traces: Traces, lanes: Sequence[Lane], mismatches: Sequence[Mismatch]) -> None:
+    for place, lane in enumerate(lanes):
+        wrong = [mismatch for mismatch in mismatches if traces.rows[mismatch.signal] in lane.rows]
+        times = [mismatch.cycle + 0.5 + traces.read_zones[traces.rows[mismatch.signal]] / 4 for mismatch in wrong]
+        heights = [place - _SWING * (1 if lane.is_bus else mismatch.polarization) for mismatch in wrong]
+        axes.plot(times, heights, "x", color=ALARM, markersize=6, markeredgewidth=1.6)

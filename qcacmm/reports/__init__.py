@@ -1,0 +1,1 @@
+"""Verdicts and comparisons as documents: JSON, JUnit, HTML and tables."""

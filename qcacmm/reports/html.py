@@ -1,0 +1,122 @@
+"""One self-contained page with the verdict, the layout, the waveforms and all that is needed to repeat the run."""
+
+import base64
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from lxml import etree
+from matplotlib.figure import Figure
+
+from qcacmm.analysis.metrics import measure
+from qcacmm.drawing.canvas import save
+from qcacmm.drawing.layout import Style, draw_layout
+from qcacmm.drawing.waveforms import default_lanes, draw_waveforms
+from qcacmm.engines.running import logic_only, run
+from qcacmm.formats.files import PathLike, digest, replacing
+from qcacmm.model.checks import Report
+from qcacmm.model.layout import Array, Layout
+from qcacmm.model.options import CosineOptions
+from qcacmm.model.selection import Lane
+from qcacmm.reports.comparison import metric_rows
+from qcacmm.reports.markup import add
+from qcacmm.reports.verdicts import MISMATCH_HEADER, Verdict, mismatch_row
+
+_CYCLES, _POINTS_A_CYCLE, _MOST_MISMATCHES = 32, 64, 50
+_STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #222; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
+h1, h2, td, li, p { overflow-wrap: anywhere }
+section { border-top: 1px solid #ccc; margin-top: 2rem }
+table { border-collapse: collapse } th, td { text-align: left; padding: .15rem 1.2rem .15rem 0; vertical-align: top }
+tr { border-bottom: 1px solid #eee } img { max-width: 100% }
+.pass, .fail, .error { color: white; padding: .1em .5em; margin-right: .5em; border-radius: .25em }
+.pass { background: #1a7f37 } .fail { background: #c62828 } .error { background: #8a6100 }
+.facts { display: flex; flex-wrap: wrap; gap: 0 3rem } .facts div { flex: 1 1 26rem }
+"""
+
+
+def write_html(verdicts: Sequence[Verdict], path: PathLike) -> None:
+    root = etree.Element("html", lang="en")
+    head, body = add(root, "head"), add(root, "body")
+    add(head, "meta", charset="utf-8")
+    add(head, "meta", name="viewport", content="width=device-width, initial-scale=1")
+    heading = f"qcacmm verify: {sum(verdict.status == 'pass' for verdict in verdicts)} of {len(verdicts)} passed"
+    add(head, "title", heading)
+    add(head, "style", _STYLE)
+    add(body, "h1", heading)
+    for verdict in verdicts:
+        _add_verdict(add(body, "section"), verdict)
+    with replacing(path) as file:
+        file.write(etree.tostring(root, method="html", encoding="utf-8", doctype="<!DOCTYPE html>"))
+
+
+def _add_verdict(section: etree._Element, verdict: Verdict) -> None:
+    title = add(section, "h2")
+    add(title, "span", verdict.status.upper(), class_=verdict.status)
+    add(title, "span", verdict.path)
+    add(section, "p", verdict.summary)
+    details = add(section, "ul")
+    for line in verdict.details:
+        add(details, "li", line)
+    report, layout = verdict.report, verdict.layout
+    if report and report.mismatches:
+        add(section, "h3", f"The first mismatches of {report.failures:,}")
+        _add_table(section, map(mismatch_row, report.mismatches[:_MOST_MISMATCHES]), MISMATCH_HEADER)
+    if report:
+        _add_figure(section, "Waveforms", _waveforms(report, layout))
+    if layout:
+        _add_figure(section, "Layout", draw_layout(layout, Style()))
+    facts = add(section, "div", class_="facts")
+    if layout:
+        add(part := add(facts, "div"), "h3", "Metrics")
+        _add_table(part, metric_rows([measure(layout)]))
+    rows: list[tuple[str, object]] = [("qcacmm version", version("qcacmm")), ("seed", verdict.seed)]
+    if Path(verdict.path).is_file():
+        rows.append(("SHA-256 of the file", digest(verdict.path)))
+    if report and (options := report.traces.options):
+        rows += [("engine", options.engine), *(item for item in asdict(options).items() if item[1] is not None)]
+    add(part := add(facts, "div"), "h3", "Run")
+    _add_table(part, rows)
+
+
+def _add_table(parent: etree._Element, rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
+    table = add(parent, "table")
+    for tag, cells in [("th", header)] * bool(header) + [("td", row) for row in rows]:
+        line = add(table, "tr")
+        for cell in cells:
+            add(line, tag, cell)
+
+
+def _add_figure(parent: etree._Element, name: str, figure: Figure) -> None:
+    save(figure, image := io.BytesIO(), "png")
+    add(parent, "h3", name)
+    source = "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+    add(parent, "img", alt=name, width=round(figure.get_figwidth() * 100), src=source)
+
+
+def _waveforms(report: Report, layout: Layout | None) -> Figure:
+    """Draw the cycles around the first mismatch. `verify` keeps no waveforms, so the run is repeated to record them."""
+    traces = report.traces
+    first = report.mismatches[0].cycle if report.mismatches else _first_activity(report)
+    start = max(min(first - _CYCLES // 3, traces.cycles - _CYCLES), 0)
+    cycles = range(start, min(start + _CYCLES, traces.cycles))
+
+    def keep(total: int, samples: int) -> Array:
+        window = np.linspace(cycles.start, cycles.stop, len(cycles) * _POINTS_A_CYCLE, endpoint=False) * samples / total
+        return np.union1d(window.astype(int), logic_only(total, samples))
+
+    if layout and isinstance(traces.options, CosineOptions):
+        traces = run(layout, report.testbench.table, traces.options, keep=keep)
+    lanes = default_lanes(traces)
+    for name in list(dict.fromkeys(mismatch.signal for mismatch in report.mismatches))[:4]:
+        if (lane := Lane(name, (traces.rows[name],))) not in lanes:
+            lanes.append(lane)
+    title = f"cycles {cycles.start} to {cycles.stop - 1} of {traces.cycles}"
+    return draw_waveforms(traces, lanes, cycles=cycles, mismatches=report.mismatches, title=title)
+
+
+def _first_activity(report: Report) -> int:
+    return int((report.testbench.expected[0] == 1).argmax())
