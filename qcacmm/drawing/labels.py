@@ -10,6 +10,7 @@ from qcacmm.model.layout import Array
 
 POINTS = 7.5
 _GRAIN_IN = 0.02
+_TAKEN = 1000
 _SIDES = (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1)
 _GAPS_IN = 0.02, 0.12, 0.25, 0.45
 
@@ -29,6 +30,10 @@ def place_labels(axes: Axes, cells: Array, pins: Sequence[tuple[str, int]], inch
             covered[
                 (y + dy).astype(int).clip(0, len(covered) - 1), (x + dx).astype(int).clip(0, covered.shape[1] - 1)
             ] = 1
+    for _, cell in pins:
+        covered[int(y[cell]) - reach : int(y[cell]) + reach + 1, int(x[cell]) - reach : int(x[cell]) + reach + 1] = (
+            _TAKEN
+        )
     height, unplaced = 1.25 * POINTS / 72 / _GRAIN_IN, 0
     for name, cell in pins:
         width, choices = text_width_in(shorten(name), POINTS) / _GRAIN_IN, []
@@ -48,11 +53,12 @@ def place_labels(axes: Axes, cells: Array, pins: Sequence[tuple[str, int]], inch
                     hidden = covered[box].mean()
                     choices.append((hidden + 0.12 * rank + 0.03 * abs(dx * dy), hidden, rank, cx, cy, box))
         best = min(choices, key=lambda choice: choice[0], default=None)
-        if best is None or best[1] > (0.02 if crowded else 1):
+        if best is None or best[1] > (0.08 if crowded else 1):
             unplaced += 1
             continue
         _, _, rank, cx, cy, box = best
-        covered[box] = 1000
+        covered[box] = _TAKEN
+        covered[np.linspace(y[cell], cy, 50).astype(int), np.linspace(x[cell], cx, 50).astype(int)] = _TAKEN
         axes.annotate(
             shorten(name),
             (cells["x_nm"][cell], cells["y_nm"][cell]),

@@ -1,6 +1,7 @@
 """Pictures of a layout: by clock zone, by a value for each cell, or moving."""
 
 import math
+import re
 from collections.abc import Collection, Sequence
 from typing import IO, Any, NamedTuple
 
@@ -23,6 +24,7 @@ _GREYS = to_rgba_array(["0.45", "0.65", "0.85", "1", "0.25", "0.93", "0"])
 _LARGEST_CELL_IN, _PAGE_IN, _LARGEST_PAGE_IN, _NARROWEST_IN = 0.24, 11.0, 22.0, 6.4
 _HEAD_IN, _TITLE_IN, _FOOT_IN = 0.35, 0.22, 1.0
 _MOST_LABELS = 600
+_MEMORY = re.compile(r"M\d+_\d+")
 _FRAME_MS = 120
 
 
@@ -74,16 +76,15 @@ class _Sheet:
             axes.set(xlim=(mid_x - half_x, mid_x + half_x), ylim=(mid_y + half_y, mid_y - half_y))
             self._parts[place] = part = part[~strays[part]]
             self._painters.append(draw_cells(axes, cells[part], size, scale, style.overlay))
-            # Pins at the edges, which an array's memory cells are not, get the first choice of place.
+            # An array's memory cells are many and their names plain, so they yield to the other pins.
             here = np.isin(list(layout.pins.values()), part)
             pins = [
                 (name, int(part.searchsorted(cell))) for (name, cell), shown in zip(layout.pins.items(), here) if shown
             ]
-            pins.sort(key=lambda pin: not pin[0].endswith(("_in", "_out")))
-            crowded = self.cell_in < 0.04
-            unlabelled += len(pins[_MOST_LABELS:]) + labels.place_labels(
-                axes, cells[part], pins[:_MOST_LABELS], scale, crowded
-            )
+            pins.sort(key=lambda pin: bool(_MEMORY.fullmatch(pin[0])))
+            crowded = self.cell_in < SYMBOL_IN
+            wanted = [pin for pin in pins[:_MOST_LABELS] if not (crowded and _MEMORY.fullmatch(pin[0]))]
+            unlabelled += len(pins) - len(wanted) + labels.place_labels(axes, cells[part], wanted, scale, crowded)
         self._scale_bar(scale)
         remarks = [f"{unlabelled:,} pins have no room for a label"] * bool(unlabelled)
         remarks += [f"{strays.sum()} cells lie far outside the picture"] * bool(strays.any())

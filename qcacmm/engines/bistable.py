@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Thread
+from threading import Event, Thread
 
 import numpy as np
 
@@ -76,14 +76,20 @@ class BistableEngine:
 
     @contextmanager
     def _helped(self) -> Iterator[None]:
-        arguments = self._blocks, self._solver
-        helpers = [Thread(target=bistable.assist, args=arguments, daemon=True) for _ in range(self._helpers)]
-        self._solver.team[team.DISMISSED] = 0
+        finished = Event()
+
+        def assist() -> None:
+            # A helper that finds no work sleeps, since it may be sharing a core with the thread that it waits for.
+            while not finished.is_set():
+                bistable.assist(self._blocks, self._solver)
+                finished.wait(0.001)
+
+        helpers = [Thread(target=assist, daemon=True) for _ in range(self._helpers)]
         try:
             for helper in helpers:
                 helper.start()
             yield
         finally:
-            self._solver.team[team.DISMISSED] = 1
+            finished.set()
         for helper in helpers:
             helper.join()

@@ -94,10 +94,10 @@ def _listing(columns: Mapping[str, object]) -> str:
 def _parse_column(table: Table, name: str, width: int, *, loose: bool, blank: bool) -> Array:
     """Return a column as bits shaped (rows, width). `loose` allows don't-cares, and `blank` an empty cell as one."""
     cells, words = column_of(table, name), dict[str, list[int]]()
-    binary = width > 1 and any(len(text) == width and not text.strip("01") for _, text in cells)
+    binary = width > 1 and any(re.fullmatch(rf"(?!0x)[01x]{{{width}}}", text.lower()) for _, text in cells)
     for line, text in cells:
         if text not in words:
-            word = _parse_word(text.lower(), width) if text or blank else None
+            word = _parse_word(text.lower(), width, binary) if text or blank else None
             if binary and 1 < len(text) < width and not text.strip("01"):
                 problem = f"among {width}-bit strings: a spreadsheet may have dropped its leading zeros; write 0b{text}"
                 raise QcacmmError(f"{name} is {quote(text)} {problem}", table.path, line)
@@ -109,14 +109,16 @@ def _parse_column(table: Table, name: str, width: int, *, loose: bool, blank: bo
     return np.array([words[text] for _, text in cells], np.int8)
 
 
-def _parse_word(text: str, width: int) -> list[int] | None:
+def _parse_word(text: str, width: int, binary: bool) -> list[int] | None:
+    """Return the bits of a cell, or None. In a `binary` column, 0x1 is three bits and no hexadecimal number."""
     if not text or text in _DONT_CARE:
         return [UNKNOWN] * width
     if (truth := parse_truth(text)) is not None and (width == 1 or len(text) != width):
         return [0] * (width - 1) + [int(truth)]
     digits = text.removeprefix("0b")
     # A number with as many decimal digits as the bus has bits is too large for it, so such a string is binary.
-    if re.fullmatch(r"[01x?-]+", digits) and (len(digits) == width or (digits != text and len(digits) < width)):
+    pattern = re.fullmatch(r"[01x?-]+", digits) and (binary or not re.fullmatch(r"0x[01]+", text))
+    if pattern and (len(digits) == width or (digits != text and len(digits) < width)):
         return [int(digit) if digit in "01" else UNKNOWN for digit in digits.rjust(width, "0")]
     if number := re.fullmatch(r"0x([0-9a-f]+)|([1-9][0-9]{0,1000})(?:[.,]0{1,2})?", text):
         value = int(number[1], 16) if number[1] else int(number[2])

@@ -155,15 +155,15 @@ class Layout:
 
 def name_pins(labels: Sequence[str], inputs: int) -> list[str]:
     """Name each pin: by its label, with `_2`, `_3` on repeats, or `in1`, `out1` if it has none."""
-    taken, repeats, names = set(labels), dict[str, int](), []
+    taken, used, repeats, names = set(labels), set[str](), dict[str, int](), []
     for place, label in enumerate(labels):
         stem = label or (f"in{place + 1}" if place < inputs else f"out{place - inputs + 1}")
         name = stem
-        if not label or label in repeats:
+        if not label or label in used:
             while name in taken:
                 repeats[stem] = repeats.get(stem, 1) + 1
                 name = f"{stem}_{repeats[stem]}"
-        repeats.setdefault(stem, 1)
+        used.add(label)
         taken.add(name)
         names.append(name)
     return names

@@ -97,7 +97,9 @@ def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:
     """Run one batch. This is the unit of work, on a thread or on a cluster."""
     prepared = [study.prepare(trial) for trial in trials]
     damaged, options = [cells for cells, _ in prepared], prepared[0][1]
-    reports = [compare(study.testbench, traces) for traces in _simulate(study, damaged, study.testbench.table, options)]
+    reports = [
+        compare(study.testbench, traces, 1) for traces in _simulate(study, damaged, study.testbench.table, options)
+    ]
     recalls: list[float | None] = [None] * len(trials)
     if (session := study.session) and trials[0].kind in DEFECTS:
         ideal = session.ideal

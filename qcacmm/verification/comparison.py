@@ -9,10 +9,8 @@ from qcacmm.errors import QcacmmError
 from qcacmm.model.checks import Mismatch, Report, Testbench
 from qcacmm.model.signals import UNKNOWN, Traces
 
-_MOST_MISMATCHES = 1000
 
-
-def compare(testbench: Testbench, traces: Traces) -> Report:
+def compare(testbench: Testbench, traces: Traces, most_mismatches: int = 1000) -> Report:
     """Read each signal in its own hold phase. A weak or unconverged value fails."""
     rows = [traces.rows[name] for name in testbench.signals]
     held, settled = traces.held[rows], traces.settled[rows]
@@ -20,9 +18,9 @@ def compare(testbench: Testbench, traces: Traces) -> Report:
     if not checked.any():
         raise QcacmmError("there is nothing to check: the run ends before any expected value")
     wrong = checked & (traces.bits[rows] != testbench.expected)
-    cycles = np.flatnonzero(wrong.any(axis=0))[:_MOST_MISMATCHES]
+    cycles = np.flatnonzero(wrong.any(axis=0))[:most_mismatches]
     mismatches = []
-    for column, row in np.argwhere(wrong[:, cycles].T)[:_MOST_MISMATCHES].tolist():
+    for column, row in np.argwhere(wrong[:, cycles].T)[:most_mismatches].tolist():
         at = row, int(cycles[column])
         vector, expected = int(testbench.origins[at]), int(testbench.expected[at])
         inputs = testbench.describe_vector(vector)

@@ -118,20 +118,21 @@ def _relax_strip(blocks: Blocks, solver: Solver, strip: int) -> None:
 
 
 @routine
-def _work(blocks: Blocks, solver: Solver) -> None:
-    while True:
+def _work(blocks: Blocks, solver: Solver, patience: int) -> None:
+    """Take strips until `patience` looks in a row have found none."""
+    idle = 0
+    while idle < patience:
         job = team.take(solver.team)
-        if job < 0:
-            return
-        _relax_strip(blocks, solver, 2 * job + solver.parity[0])
-        team.report(solver.team)
+        idle = idle + 1 if job < 0 else 0
+        if job >= 0:
+            _relax_strip(blocks, solver, 2 * job + solver.parity[0])
+            team.report(solver.team)
 
 
 @kernel
 def assist(blocks: Blocks, solver: Solver) -> None:
-    """Take strips from the thread that runs `advance`, until the team is dismissed."""
-    while not team.dismissed(solver.team):
-        _work(blocks, solver)
+    """Help the thread that runs `advance`. Return once it pauses for longer than it needs between two steps."""
+    _work(blocks, solver, 50_000 + 100 * len(blocks.zones))
 
 
 @helper
@@ -143,7 +144,7 @@ def _relax(blocks: Blocks, solver: Solver, iterations: int) -> bool:
     while True:
         solver.parity[0] = parity = turn & 1
         team.post(solver.team, (strips + 1 - parity) // 2)
-        _work(blocks, solver)
+        _work(blocks, solver, np.int64(1))
         while not team.finished(solver.team):
             pass
         outcome = 0

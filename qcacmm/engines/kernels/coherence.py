@@ -145,7 +145,8 @@ def _step(blocks: Blocks, motion: Motion, limit: float) -> bool:
             for axis in range(2):
                 gap = load(motion.vectors, _at(motion, -1, axis) + at) - _blend(motion, axis, at, b, c)
                 errors = larger(errors, magnitude(gap) * (1 / _TOLERANCE))
-        error = largest(errors) / 5
+        # Errors add up over a relaxation time, so steps much shorter than that must be more exact.
+        error = largest(errors) / 5 / min(max(10 * step * motion.bath.relaxation, 0.02), 1.0)
         motion.pace[0] = step * (min(max(0.85 / error ** (1 / 3), 0.2), 1.8) if solved else 0.5)
         if patient or (solved and error <= 1):
             _accept(motion, time)

@@ -14,7 +14,7 @@ from qcacmm.engines.kernels.compiling import helper
 from qcacmm.model.layout import Array
 
 # Counters of jobs since the team was made, a cache line apart.
-_TAKEN, _POSTED, _FIRST, _DONE, DISMISSED, SIZE = 0, 8, 9, 16, 24, 32
+_TAKEN, _POSTED, _FIRST, _DONE, SIZE = 0, 8, 9, 16, 24
 
 
 def cores() -> int:
@@ -80,8 +80,3 @@ def report(team: Array) -> None:
 @helper
 def finished(team: Array) -> bool:
     return _read(team, _DONE) == team[_POSTED]
-
-
-@helper
-def dismissed(team: Array) -> bool:
-    return _read(team, DISMISSED) != 0
