@@ -23,16 +23,19 @@ def find_repeats(cells: Array, radius_nm: float) -> Repeats:
     alone = Repeats(np.arange(len(cells)), np.zeros(len(cells), np.int64))
     if len(cells) < _FEWEST_CELLS:
         return alone
-    grain = radius_nm / 65_000
+    grain = cells["width_nm"][0] / 18_000
     place = np.stack([cells[axis] - cells[axis].min() for axis in ("x_nm", "y_nm")]) / grain
     if place.max() >= 2**31:
         return alone
     x, y = place.round().astype(np.int64)
     kind = cells["layer"].astype(np.int64) * 4 + cells["zone"]
-    least = radius_nm / grain
-    (column, x), (row, y) = divmod(x, _period(x, y, kind, least)), divmod(y, _period(y, x, kind, least))
-    tiles = row * (column.max() + 1) + column
-    roles = _rank(_rank(y << 31 | x) * (kind.max() + 1) + kind)
+    width, height = _period(x, y, kind, radius_nm / grain), _period(y, x, kind, radius_nm / grain)
+    left, columns = _core(x, _rank(y * (kind.max() + 1) + kind), width)
+    (column, x), (row, y) = divmod(x - left, width), divmod(y, height)
+    # Tiles are numbered row by row. What lies beside the core would leave gaps, and goes column by column on its own.
+    beside = (column < 0) | (column >= columns)
+    tiles = np.where(beside, (column - column.min()) * (row.max() + 1) + row, row * columns + column)
+    roles = _rank(_rank(y << 31 | x) * (kind.max() + 1) + kind) * 2 + beside
     # Two cells closer than the grain would claim one slot.
     clash = (np.diff(np.sort(roles * (tiles.max() + 1) + tiles)) == 0).any()
     return alone if clash else Repeats(roles, tiles)
@@ -40,6 +43,16 @@ def find_repeats(cells: Array, radius_nm: float) -> Repeats:
 
 def _rank(values: Array) -> Array:
     return np.unique(values, return_inverse=True)[1]
+
+
+def _core(x: Array, lines: Array, width: int) -> tuple[int, int]:
+    """Return where most chains of cells `width` apart begin, and their length."""
+    _, chains, lengths = np.unique(lines << 31 | x % width, return_inverse=True, return_counts=True)
+    usual = int(np.bincount(lengths, lengths).argmax())
+    firsts = np.full(len(lengths), 2**31)
+    np.minimum.at(firsts, chains, x)
+    starts, counts = np.unique(firsts[lengths == usual], return_counts=True)
+    return int(starts[counts >= 0.1 * counts.max()].min()), usual
 
 
 def _period(along: Array, across: Array, kind: Array, least: float) -> int:
