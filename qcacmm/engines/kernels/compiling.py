@@ -4,12 +4,15 @@ numba's cache notices edits to a kernel's own file only. After editing a module 
 `__pycache__` here (`make clean`).
 """
 
+import contextlib
 import logging
 from collections.abc import Callable
 from typing import Any
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 _FLAGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -31,12 +34,33 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+class _LightContext:
+    """A compiler's context that prepares only what running cached code needs."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def refresh(self) -> None:
+        rtsys.initialize(self._context)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache first loads everything that it could compile, which takes a quarter of a small run."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return super().load_overload(signature, _LightContext(context))
+
+
 def _cached(**flags: bool) -> Callable[[Any], Any]:
     def compile_(function: Any) -> Any:
-        try:
-            return njit(cache=True, **_FLAGS, **flags)(function)
-        except RuntimeError:  # Neither the install nor the user's cache folder can be written.
-            return njit(**_FLAGS, **flags)(function)
+        dispatcher = njit(**_FLAGS, **flags)(function)
+        # With no folder to write to, neither in the install nor the user's, each run compiles afresh.
+        with contextlib.suppress(RuntimeError):
+            dispatcher._cache = _Cache(function)
+        return dispatcher
 
     return compile_
 
