@@ -46,7 +46,7 @@ def read_options(path: PathLike, defaults: AnyOptions) -> AnyOptions:
     for name, setting in settings_of(defaults).items():
         if (line := document.column(sections, setting.key).lines[0]) < 0:
             continue
-        text = document.text_at(line).partition("#")[0].strip()
+        text = document.text_at(line).partition("#")[0].strip(" \t\"'")
         value = parse_truth(text) if setting.kind is bool else parse_number(text)
         if value is None or math.isnan(value):
             document.fail(

@@ -7,7 +7,7 @@ import numpy as np
 
 from qcacmm.errors import QcacmmError, quote
 from qcacmm.formats.files import PathLike, read_text
-from qcacmm.formats.tables import clean, column_of, parse_table
+from qcacmm.formats.tables import COMMENT, clean, column_of, parse_table
 from qcacmm.model.layout import Array
 
 _ADVICE = "format the column as text, or write each string as 0b0101"
@@ -27,7 +27,7 @@ def read_cues(path: PathLike, width: int) -> Array:
         table = parse_table(text, path, ("cue", "cues", "x"))
         cells = column_of(table, next(name for name in ("cue", "cues", "x") if name in table.header))
     else:
-        lines = enumerate((clean(line.partition("#")[0].strip(' \t,;"')) for line in text.split("\n")), 1)
+        lines = enumerate((clean(COMMENT.sub("", line).strip(' \t,;"')) for line in text.split("\n")), 1)
         cells = [(number, line) for number, line in lines if line]
         while len(cells) > 1 and re.search(r"[^\W\d_]{3}", cells[0][1]):  # A title.
             del cells[0]
@@ -51,5 +51,7 @@ def parse_patterns(cells: Sequence[tuple[int, str]], what: str, width: int = 0, 
         if len(bits) != width:
             dropped = len(bits) < width and (bits[0] == "1" or bits == "0")
             cause = f"; a spreadsheet may have dropped its leading zeros: {_ADVICE}" if dropped else ""
+            if len(bits) > width and what == "cue":
+                cause = f"; if a spreadsheet has dropped the leading zeros of x, {_ADVICE}"
             raise QcacmmError(f"{what} {quote(text)} has {len(bits)} bits, not {width}{cause}", path, line)
     return np.frombuffer("".join(strings).encode(), np.uint8).reshape(-1, width) == ord("1")

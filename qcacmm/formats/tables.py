@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 from qcacmm.errors import QcacmmError, quote
 from qcacmm.formats.files import PathLike
 
+COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|##).*")
+"""A comment, but not a spreadsheet's error such as #N/A or #DIV/0!, whose row must not vanish."""
+
 _SEPARATORS = ";\t,| "
 _HEADER_LINES = 200
 _FORMULA = re.compile(r"[=+\-@\t\r]")
@@ -47,7 +50,7 @@ def parse_table(text: str, path: PathLike, known: Collection[str]) -> Table:
     start, separator, header = found
     rows = []
     for number, row in _split(lines[start:], separator, path, start + 1):
-        if not any(row) or row[0].startswith("#") or all(re.fullmatch(r"[-=:+]{3,}|", cell) for cell in row):
+        if not any(row) or COMMENT.match(row[0]) or all(re.fullmatch(r"[-=:+`]{3,}|", cell) for cell in row):
             continue
         if any(row[len(header) :]):
             raise QcacmmError(f"this row has {len(row)} values, but the header has {len(header)}", path, number)

@@ -16,7 +16,7 @@ from qcacmm.model.signals import UNKNOWN, Traces
 
 _DONT_CARE = {"x", "-", "?", "*", "d", "dc", "\N{EN DASH}", "\N{EM DASH}"}
 _ORDER_COLUMNS = {"cycle", "step", "time"}
-_OTHER_COLUMNS = {"", "#", "no", "no.", "row", "index", "vector", "note", "notes", "comment", "comments", "description"}
+_INDEX_COLUMNS = {"", "#", "no", "no.", "row", "index", "vector"}
 
 
 class Pins(NamedTuple):
@@ -68,8 +68,10 @@ def parse_bits(text: str, path: PathLike, pins: Pins, *, loose_inputs: bool) -> 
     # A header may repeat a label just as the layout does.
     numbered = name_pins(table.header, 0)
     table = table._replace(header=[new if old and new in columns else old for old, new in zip(table.header, numbered)])
+    if len(table.rows) > 1 and all(re.fullmatch(r"-?|[(\[].*[)\]]", cell) for cell in table.rows[0][1]):  # Units.
+        del table.rows[0]
     bits: dict[str, Array] = {}
-    for name in table.header:
+    for place, name in enumerate(table.header):
         if name in columns:
             is_input = columns[name][0] in pins.inputs
             values = _parse_column(
@@ -80,11 +82,18 @@ def parse_bits(text: str, path: PathLike, pins: Pins, *, loose_inputs: bool) -> 
                     line = table.rows[int((bits[pin] != column).argmax())][0]
                     raise QcacmmError(f"two columns disagree on {quote(pin)}", path, line)
                 bits[pin] = column
-        elif name.lower() not in _ORDER_COLUMNS | _OTHER_COLUMNS and not name.startswith("Unnamed"):
+        elif _looks_like_a_pin(name, [row[place] for _, row in table.rows]):
             raise QcacmmError(f"column {quote(name)} is no pin or bus; {_listing(columns)}", path, table.line)
     if missing := [name for name in pins.inputs if name not in bits]:
         raise QcacmmError(f"the input {quote(missing[0])} has no column", path, table.line)
     return table, bits
+
+
+def _looks_like_a_pin(name: str, cells: list[str]) -> bool:
+    """Tell a misspelt pin, which must not go unchecked, from a column of remarks or row numbers."""
+    if name.lower() in _ORDER_COLUMNS | _INDEX_COLUMNS or name.startswith("Unnamed"):
+        return False
+    return any(cells) and all(_parse_word(cell.lower(), 64, binary=False) for cell in cells)
 
 
 def _listing(columns: Mapping[str, object]) -> str:
