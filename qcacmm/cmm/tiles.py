@@ -86,8 +86,8 @@ def choose_tile(spec: CmmSpec) -> Tile:
 
 
 def choose_spine(tile: Tile) -> Tile:
-    """Return the piece that brings the clear to a row of `tile`."""
-    return library()["SPINE_" + ("TC" if tile.name.startswith("T") else tile.name)]
+    """Return the piece that brings the clear to a row of `tile`. The clear must travel down as fast as y does."""
+    return library()["SPINE" if tile.step("y") == 1 else "SPINE_SC"]
 
 
 def _counter(head: Tile, count: int) -> Tile:
