@@ -94,7 +94,7 @@ def _undriven(graph: ZoneGraph) -> _Found:
             yield (
                 "undriven",
                 group,
-                f"no input or fixed cell reaches these {_count(int(graph.sizes[list(cut_off)].sum()))}",
+                f"no input or fixed cell reaches {_count(int(graph.sizes[list(cut_off)].sum()))} here in clock order",
             )
 
 

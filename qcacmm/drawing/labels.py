@@ -10,7 +10,7 @@ from qcacmm.model.layout import Array
 
 POINTS = 7.5
 _GRAIN_IN = 0.02
-_TAKEN = 1000
+_TAKEN, _FEW = 1000, 32
 _SIDES = (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1)
 _GAPS_IN = 0.02, 0.12, 0.25, 0.45
 
@@ -18,7 +18,7 @@ _GAPS_IN = 0.02, 0.12, 0.25, 0.45
 def place_labels(axes: Axes, cells: Array, pins: Sequence[tuple[str, int]], inches_per_nm: float, crowded: bool) -> int:
     """Label the cells in `pins`, the first with the best places, and return how many found no room.
 
-    A label may cover cells if it must, unless the panel is `crowded`.
+    A label may cover cells if it must. On a `crowded` panel with many pins, labels are thinned out instead.
     """
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
     scale = inches_per_nm / _GRAIN_IN
@@ -35,8 +35,16 @@ def place_labels(axes: Axes, cells: Array, pins: Sequence[tuple[str, int]], inch
             _TAKEN
         )
     height, unplaced = 1.25 * POINTS / 72 / _GRAIN_IN, 0
+    labelled: list[int] = []
     for name, cell in pins:
         width, choices = text_width_in(shorten(name), POINTS) / _GRAIN_IN, []
+        if (
+            crowded
+            and len(pins) > _FEW
+            and (np.hypot(x[labelled] - x[cell], y[labelled] - y[cell]) < 0.6 * width).any()
+        ):
+            unplaced += 1
+            continue
         for rank, gap in enumerate(_GAPS_IN):
             for dx, dy in _SIDES:
                 away = half[cell] + gap / _GRAIN_IN
@@ -50,15 +58,17 @@ def place_labels(axes: Axes, cells: Array, pins: Sequence[tuple[str, int]], inch
                     and box[0].stop <= covered.shape[0]
                     and box[1].stop <= covered.shape[1]
                 ):
-                    hidden = covered[box].mean()
-                    choices.append((hidden + 0.12 * rank + 0.03 * abs(dx * dy), hidden, rank, cx, cy, box))
+                    leader = np.linspace(y[cell], cy, 50).astype(int), np.linspace(x[cell], cx, 50).astype(int)
+                    beyond = np.linspace(0, np.hypot(cx - x[cell], cy - y[cell]), 50) > 1.5 * (reach + 1)
+                    hidden = covered[box].mean() + 2 * (covered[leader][beyond] == _TAKEN).any()
+                    choices.append((hidden + 0.12 * rank + 0.03 * abs(dx * dy), hidden, rank, cx, cy, box, leader))
         best = min(choices, key=lambda choice: choice[0], default=None)
-        if best is None or best[1] > (0.08 if crowded else 1):
+        if best is None or best[1] > (0.08 if crowded and len(pins) > _FEW else 1):
             unplaced += 1
             continue
-        _, _, rank, cx, cy, box = best
-        covered[box] = _TAKEN
-        covered[np.linspace(y[cell], cy, 50).astype(int), np.linspace(x[cell], cx, 50).astype(int)] = _TAKEN
+        _, _, rank, cx, cy, box, leader = best
+        covered[box] = covered[leader] = _TAKEN
+        labelled.append(cell)
         axes.annotate(
             shorten(name),
             (cells["x_nm"][cell], cells["y_nm"][cell]),

@@ -86,8 +86,8 @@ class _Sheet:
             wanted = [pin for pin in pins[:_MOST_LABELS] if not (crowded and _MEMORY.fullmatch(pin[0]))]
             unlabelled += len(pins) - len(wanted) + labels.place_labels(axes, cells[part], wanted, scale, crowded)
         self._scale_bar(scale)
-        remarks = [f"{unlabelled:,} pins have no room for a label"] * bool(unlabelled)
-        remarks += [f"{strays.sum()} cells lie far outside the picture"] * bool(strays.any())
+        remarks = [f"pins with no room for a label: {unlabelled:,}"] * bool(unlabelled)
+        remarks += [f"cells far outside the picture: {strays.sum()}"] * bool(strays.any())
         self._text(width - 0.1, self._foot + _FOOT_IN - 0.1, "; ".join(remarks), ha="right", fontsize=7, color="0.35")
 
     def _text(self, x_in: float, y_in: float, text: str, **settings: Any) -> Any:

@@ -104,12 +104,14 @@ def _draw_line(axes: Axes, time: Array, heights: Array, colour: str) -> None:
 
 
 def _draw_words(axes: Axes, traces: Traces, lane: Lane, place: int, cycles: range, cycle_in: float) -> None:
-    """Draw a box for each run of equal words, with the word in binary or hexadecimal if it fits."""
+    """Draw a box for each run of equal words, with the word if it fits: in binary if one cycle has room for that."""
     rows, shapes = list(lane.rows), []
     colour, start = _COLOURS[traces.signals[rows[0]].function], cycles.start + traces.read_zones[rows].max() / 4
     read = ~np.isnan(traces.held[rows][:, cycles]).any(axis=0)
-    for word, run in groupby(map(spell, traces.bits[rows][:, cycles].T[read])):
-        stop = min(start + len(list(run)), cycles.stop)
+    runs = [(word, len(list(run))) for word, run in groupby(map(spell, traces.bits[rows][:, cycles].T[read]))]
+    binary = text_width_in("0" * len(rows), _WORD_POINTS) <= cycle_in - 0.04
+    for word, length in runs:
+        stop = min(start + length, cycles.stop)
         tip, top, bottom = min(0.04 / cycle_in, (stop - start) / 2), place - _SWING, place + _SWING
         shapes.append(
             [
@@ -121,10 +123,8 @@ def _draw_words(axes: Axes, traces: Traces, lane: Lane, place: int, cycles: rang
                 (start + tip, bottom),
             ]
         )
-        forms = word, "?" if "?" in word else f"{int(word, 2):#x}"
-        if text := next(
-            (text for text in forms if text_width_in(text, _WORD_POINTS) <= (stop - start) * cycle_in - 0.04), ""
-        ):
+        text = word if binary else "?" if "?" in word else f"{int(word, 2):#x}"
+        if text_width_in(text, _WORD_POINTS) <= (stop - start) * cycle_in - 0.04:
             axes.text(
                 (start + stop) / 2, place, text, ha="center", va="center", fontsize=_WORD_POINTS, family="monospace"
             )

@@ -35,6 +35,7 @@ tr { border-bottom: 1px solid #eee } img { max-width: 100% }
 .pass, .fail, .error { color: white; padding: .1em .5em; margin-right: .5em; border-radius: .25em }
 .pass { background: #1a7f37 } .fail { background: #c62828 } .error { background: #8a6100 }
 .facts { display: flex; flex-wrap: wrap; gap: 0 3rem } .facts div { flex: 1 1 26rem }
+.facts td:first-child { white-space: nowrap }
 """
 
 
