@@ -20,7 +20,7 @@ from qcacmm.cmm.spec import find_design
 from qcacmm.engines.running import logic_only, run
 from qcacmm.model.layout import Function, charges_for, make_cells
 from qcacmm.simulation import default_vectors
-from qcacmm.verification.verdict import memory_testbench
+from qcacmm.verification.verdict import memory_testbenches
 
 PARTS = "commands", "api", "peer", "scale"
 GLYPHS = (Path(__file__).parents[1] / "examples" / "glyphs.csv").resolve().as_posix()
@@ -68,7 +68,7 @@ def willshaw(size: int) -> Layout:
 
 
 def examination(layout: Layout) -> VectorTable:
-    return memory_testbench(find_design(layout), 1).table
+    return memory_testbenches(find_design(layout), 1)[0].table
 
 
 def time_commands() -> None:

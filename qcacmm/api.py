@@ -2,8 +2,9 @@
 
 from qcacmm.analysis.diagnosis import Finding, diagnose
 from qcacmm.analysis.metrics import Metrics, measure
-from qcacmm.association import Accuracy, Recall, Rule, recall, recall_accuracy
+from qcacmm.association import Accuracy, Recall, recall, recall_accuracy
 from qcacmm.cmm.generator import generate
+from qcacmm.cmm.session import Rule
 from qcacmm.dissipation import EnergyResult, energy
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.layout_reader import read_layout

@@ -9,7 +9,7 @@ import numpy as np
 from qcacmm import limits
 from qcacmm.cmm import schedule, streams
 from qcacmm.cmm.spec import find_design, require_pins
-from qcacmm.engines.running import Progress, logic_only, run
+from qcacmm.engines.running import COHERENCE_PERIOD_S, Progress, logic_only, run
 from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import Array, Layout, Site
 from qcacmm.model.options import BistableOptions, CosineOptions, Options, ReplayOptions, settings_of
@@ -20,7 +20,6 @@ AnyOptions = TypeVar("AnyOptions", bound=Options)
 Result = TypeVar("Result")
 
 _ARRAY_SAMPLES_A_CYCLE = 128
-_ARRAY_PERIOD_S = 8.75e-12
 
 
 def default_options(layout: Layout, kind: type[AnyOptions], **changes: Any) -> AnyOptions:
@@ -31,7 +30,7 @@ def default_options(layout: Layout, kind: type[AnyOptions], **changes: Any) -> A
         if isinstance(options, BistableOptions):
             changes = {"samples_per_cycle": _ARRAY_SAMPLES_A_CYCLE} | changes
         elif isinstance(options, CosineOptions):
-            changes = {"period_s": _ARRAY_PERIOD_S} | changes
+            changes = {"period_s": COHERENCE_PERIOD_S} | changes
     return replace(options, **changes)
 
 

@@ -6,17 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from qcacmm.engines.blocks import group_cells
 from qcacmm.engines.coupling import Network, couple
+from qcacmm.engines.packing import STRONG, group_cells
 from qcacmm.engines.stimulus import free_zones
 from qcacmm.model.layout import Array, Function, Layout
 from qcacmm.model.options import BistableOptions
 
-STRONG = 0.15
-"""The share of a cell's strongest coupling above which another is a connection: diagonal neighbours are."""
-
 _WEAK = 0.012
-"""The share that can still carry a signal where nothing else does, as across the gap of a coplanar crossing."""
+"""The share of a cell's strongest coupling that can still carry a signal where nothing else does, as across a gap."""
 
 _REACH = 2.6
 """In cell widths: neighbours two sites away count, and no others."""
@@ -33,7 +30,7 @@ class ZoneGraph:
         options = BistableOptions(radius_nm=max(_REACH * size, 1e-3), layer_separation_nm=max(11.5 * size / 18, 1e-3))
         self.network: Network = couple(layout, options)
         kinds = np.where(self.zones >= 0, self.zones, -1 - np.arange(len(self.zones)))
-        self.groups, self.sizes = group_cells(self.network, kinds, STRONG, len(kinds))
+        self.groups, self.sizes = group_cells(self.network, kinds, len(kinds))
         self.owners = np.repeat(np.arange(len(kinds), dtype=np.uint32), np.diff(self.network.starts))
         strongest = np.zeros(len(kinds))
         np.maximum.at(strongest, self.owners, abs(self.network.energies_j))

@@ -4,14 +4,11 @@ from pathlib import Path
 
 from qcacmm.cmm.spec import find_design
 from qcacmm.errors import QcacmmError
-from qcacmm.formats.files import read_start
+from qcacmm.formats.files import TRACES_START, TRIALS_HEADER, read_start
 from qcacmm.formats.vectors import read_vectors
 from qcacmm.model.layout import Layout
 from qcacmm.model.signals import VectorTable
 from qcacmm.simulation import default_vectors
-
-OUR_CSV = {"traces": "sample,cycle,", "sweep": "kind,level,trial,"}
-"""How the CSV files that we write begin."""
 
 
 def choose_vectors(layout: Layout, path: Path | None, exhaustive: bool) -> VectorTable | None:
@@ -26,6 +23,6 @@ def find_table(path: Path, layout: Layout | None, given: Path | None) -> Path | 
     if given or (layout and find_design(layout)):
         return given
     for beside in path.with_suffix(".csv"), path.with_suffix(".CSV"):
-        if beside.is_file() and not read_start(beside).startswith(tuple(OUR_CSV.values())):
+        if beside.is_file() and not read_start(beside).startswith((TRACES_START, TRIALS_HEADER)):
             return beside
     return None

@@ -6,11 +6,12 @@ from typing import Any
 import click
 import numpy as np
 
-from qcacmm.association import RULES, Accuracy, Recall, Rule, array_for, recall, recall_accuracy
+from qcacmm.association import Accuracy, Recall, array_for, recall, recall_accuracy
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import choose_options, engine_flags
 from qcacmm.cli.figures import save_figure
 from qcacmm.cli.terminal import format_table, print_json, progress_bar
+from qcacmm.cmm.session import RULES, Rule
 from qcacmm.cmm.spec import find_design
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.patterns import parse_patterns, read_cues, read_pairs

@@ -9,12 +9,12 @@ import click
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import choose_options, engine_flags
 from qcacmm.cli.figures import save_figure
-from qcacmm.cli.inputs import OUR_CSV, choose_vectors
+from qcacmm.cli.inputs import choose_vectors
 from qcacmm.cli.logic_table import describe_signals, format_logic
 from qcacmm.cli.terminal import print_json, progress_bar
 from qcacmm.cmm.spec import find_design
 from qcacmm.errors import QcacmmError
-from qcacmm.formats.files import read_start, refuse_edited
+from qcacmm.formats.files import TRACES_START, read_start, refuse_edited
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.options import write_options
 from qcacmm.formats.traces import WRITERS, write_traces
@@ -132,12 +132,8 @@ def command(
         )
         return
     click.echo(format_logic(traces, lanes, cycles, races))
-    stability = f"{traces.unconverged:,} did not converge" if traces.unconverged else "all converged"
-    stability = (
-        stability.replace("all converged", "stopped on the last cell alone")
-        if isinstance(options, ReplayOptions)
-        else stability
-    )
+    stability = "stopped on the last cell alone" if isinstance(options, ReplayOptions) else "all converged"
+    stability = f"{traces.unconverged:,} did not converge" if traces.unconverged else stability
     click.echo(f"{len(layout.cells):,} cells, {options.engine} engine, {traces.samples:,} samples: {stability}.")
     if design := find_design(layout):
         click.echo(f"The latency is {design.timing.latency} cycles. Until it has passed, z may show power-up noise.")
@@ -147,11 +143,7 @@ def command(
 
 def _keep_users_files(output: Path | None, save_options: Path | None) -> None:
     """A CSV beside a layout is often its truth table, so only our own traces are overwritten."""
-    if (
-        output
-        and output.suffix.lower() == ".csv"
-        and output.is_file()
-        and not OUR_CSV["traces"].startswith(read_start(output)[: len(OUR_CSV["traces"])])
-    ):
+    is_table = output and output.suffix.lower() == ".csv" and output.is_file()
+    if output and is_table and not TRACES_START.startswith(read_start(output)[: len(TRACES_START)]):
         raise QcacmmError("it holds something other than traces; use --force to overwrite it", output)
     refuse_edited([save_options] if save_options else [], "use --force to overwrite it")

@@ -58,7 +58,23 @@ def demonstration(design: Design) -> Stream:
     return script.stream()
 
 
-def examination(design: Design, seed: int) -> Stream:
+def examinations(design: Design, seed: int) -> list[Stream]:
+    """Return the streams that test a memory, each from its own power-up.
+
+    Under a threshold K, a neuron that wrongly reads as 1 shows only while K - 1 others in its column hold a 1 and it
+    does not. Since a memory never forgets, that takes a fresh start for each group of rows.
+    """
+    rows, helpers = design.spec.rows, (design.spec.threshold or 1) - 1
+    streams = [_life(design, seed)]
+    for first in range(0, rows * bool(helpers), rows - helpers):
+        script = Script(design)
+        script.present((np.arange(rows) - first) % rows >= rows - helpers, 1)
+        script.recall(1)
+        streams.append(script.stream())
+    return streams
+
+
+def _life(design: Design, seed: int) -> Stream:
     """Return vectors that take every neuron through its whole life, with its neighbours in other states.
 
     A memory never forgets, so random vectors tell little once it is full. One random run therefore comes when half of
@@ -77,7 +93,7 @@ def examination(design: Design, seed: int) -> Stream:
         for x, y in (1, 0), (0, 1), (rows == 0, 0), (rows == 1, 0):
             script.present(x, y)
         if column == row == 1:
-            if spec.readout != "willshaw":
+            if spec.readout == "serial":
                 _read_each_row(script)
             _add_random(script, random, training=0.4 / _RANDOM_VECTORS)
     _read_each_row(script)
@@ -102,7 +118,6 @@ def _read_each_row(script: Script) -> None:
         script.present(after < threshold)
         if threshold > 1:
             script.present((after < threshold) & (after > 0))
-            script.present((after == 0) | (after % 2 == 1) & (after < 2 * threshold - 2))
 
 
 def _add_random(script: Script, random: np.random.RandomState, training: float, clearing: float = 0.0) -> None:

@@ -66,7 +66,7 @@ class BistableEngine:
             values[0] = self._solver.state[self._slots]
         gains = (self._options.clock_high_j / (2 * clocks_j)).astype(np.float32)
         # The error of interpolation grows with the square of the stride.
-        stride = _STRIDE * min(math.sqrt(self._options.tolerance / BistableOptions.tolerance), 1)
+        stride = _STRIDE * min(math.sqrt(self._options.tolerance / BistableOptions.tolerance), 2.5)
         steps = bistable.Steps(gains, rows, stops, records, stride, self._options.max_iterations)
         with self._helped():
             bistable.advance(self._blocks, self._solver, steps, self._levels, self._slots, values, converged)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qcacmm import limits
 from qcacmm.engines.bath import bath_for
 from qcacmm.engines.blocks import Packing, aligned
 from qcacmm.engines.clocking import Chunk, clock_for
@@ -31,6 +32,10 @@ class CoherenceEngine:
             bath=bath_for(options, options.duration_s / samples, temperature_k),
             cycle=samples / drive.cycles,
         )
+        # Weakly damped cells ring for some relaxation times after each edge, and every oscillation must be followed.
+        bath = self._motion.bath
+        ringing = min(samples, 40 * drive.cycles / bath.relaxation) * bath.precession * 10
+        limits.check("time steps", ringing, limits.TIME_STEPS, "use a shorter duration or relaxation time")
         self._blocks, self._levels = packing.blocks, drive.levels
         self._slots, self._factors = packing.slots[watched], packing.factors[watched].astype(np.float32)
 

@@ -7,25 +7,23 @@ from typing import Protocol
 import numpy as np
 
 from qcacmm import limits
-from qcacmm.engines.blocks import pack
 from qcacmm.engines.clocking import Chunk, chunks, clock_for
+from qcacmm.engines.packing import pack
 from qcacmm.engines.repeats import Repeats
 from qcacmm.engines.stimulus import Drive, drive_for
 from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import Array, Function, Layout
-from qcacmm.model.options import BistableOptions, CoherenceOptions, CosineOptions, ReplayOptions
+from qcacmm.model.options import QCADESIGNER_SAMPLES, BistableOptions, CoherenceOptions, CosineOptions, ReplayOptions
 from qcacmm.model.signals import Signal, Traces, VectorTable, read_samples
 
 Progress = Callable[[float], None]
 """Called now and then with the finished share of a job."""
 
 _FEWEST_SAMPLES_A_CYCLE = 8
-_QCADESIGNER_SAMPLES = 12_800
 _SAMPLES_A_CYCLE = 400
 _COHERENCE_POINTS = 3000
 _COHERENCE_POINTS_A_CYCLE = 64
-_COHERENCE_DURATION_S = 70e-12
-_COHERENCE_PERIOD_S = 8.75e-12
+COHERENCE_PERIOD_S = 8.75e-12
 
 
 class _Engine(Protocol):
@@ -34,18 +32,27 @@ class _Engine(Protocol):
 
 def complete(options: CosineOptions, cycles: int, exhaustive: bool) -> CosineOptions:
     """Return `options` with the number of samples, and the duration, that a run of `cycles` uses."""
-    samples = max(_QCADESIGNER_SAMPLES, _SAMPLES_A_CYCLE * cycles)
+    samples = max(QCADESIGNER_SAMPLES, _SAMPLES_A_CYCLE * cycles)
     if isinstance(options, CoherenceOptions):
         samples = 4 * cycles * max(-(-_COHERENCE_POINTS // (4 * cycles)), _COHERENCE_POINTS_A_CYCLE // 4)
-        duration_s = float(f"{cycles * (options.period_s or _COHERENCE_PERIOD_S):.12g}")
+        duration_s = float(f"{cycles * (options.period_s or COHERENCE_PERIOD_S):.12g}")
         if exhaustive and options.period_s is None:
-            duration_s = _COHERENCE_DURATION_S
+            duration_s = options.usual_duration_s
         options = replace(options, duration_s=options.duration_s or duration_s)
     samples = options.samples or (options.samples_per_cycle or 0) * cycles or samples
     if samples < _FEWEST_SAMPLES_A_CYCLE * cycles:
         remedy = f"use {128 * cycles:,} or more, or leave the number unset"
         raise QcacmmError(f"{samples:,} samples are too few for {cycles:,} clock cycles; {remedy}")
     return replace(options, samples=samples)
+
+
+def same_pace(traces: Traces) -> CosineOptions:
+    """Return the options of a finished run, fit for a stimulus of another length."""
+    assert isinstance(traces.options, CosineOptions)
+    options = replace(traces.options, samples=None, samples_per_cycle=traces.samples // traces.cycles)
+    if isinstance(options, CoherenceOptions) and options.duration_s:
+        return replace(options, duration_s=None, period_s=options.duration_s / traces.cycles)
+    return options
 
 
 def run(
@@ -63,7 +70,8 @@ def run(
     """Simulate `layout` under `vectors`, or exhaustively, and record its pins and the cells in `probes`.
 
     `keep` takes the numbers of cycles and samples and returns the samples to record, in order; the default is all.
-    With `every_cell`, unnamed rows for all the cells follow the signals' in `values`.
+    With `every_cell`, unnamed rows for all the cells follow the signals' in `values`, and the run stops at the last
+    sample that is kept.
     """
     drive = drive_for(layout, vectors)
     options = complete(options, drive.cycles, drive.exhaustive)
@@ -94,6 +102,8 @@ def run(
         unconverged += int((~settled).sum())
         if progress:
             progress((chunk.start + len(settled)) / samples)
+        if every_cell and done == count:
+            break
     return Traces(
         signals=list_signals(layout, cells),
         cycles=drive.cycles,

@@ -13,6 +13,10 @@ from qcacmm.errors import QcacmmError
 
 PathLike = str | os.PathLike[str]
 
+TRACES_START = "sample,cycle,"
+TRIALS_HEADER = "kind,level,trial,passed,failures,weakest,signal,cycle,recall,study\n"
+"""How our two kinds of CSV begin, which tells them from a user's tables."""
+
 _STAMP = "# Written by qcacmm. Checksum of the lines above: "
 
 

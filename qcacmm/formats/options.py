@@ -9,7 +9,15 @@ from qcacmm.errors import QcacmmError, quote
 from qcacmm.formats.files import PathLike, read_chunks, write_text
 from qcacmm.formats.numbers import parse_number, parse_truth
 from qcacmm.formats.sections import Document
-from qcacmm.model.options import ENGINES, PER_CYCLE, BistableOptions, EnergyOptions, Options, settings_of
+from qcacmm.model.options import (
+    ENGINES,
+    PER_CYCLE,
+    QCADESIGNER_SAMPLES,
+    BathOptions,
+    EnergyOptions,
+    Options,
+    settings_of,
+)
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)
 
@@ -71,10 +79,10 @@ def read_options(path: PathLike, defaults: AnyOptions) -> AnyOptions:
 def write_options(options: Options, path: PathLike, *, stamp: bool = False) -> None:
     """Write every key that QCADesigner reads, since it takes a missing one for 0."""
     values: dict[str, Any] = {"engine": options.engine, "animate_simulation": False, "randomize_cells": True}
-    if isinstance(options, BistableOptions):
-        values["number_of_samples"] = 12_800
+    if isinstance(options, BathOptions):
+        values |= {"algorithm": 2, "duration": options.usual_duration_s}
     else:
-        values |= {"algorithm": 2, "duration": 50e-12 if isinstance(options, EnergyOptions) else 70e-12}
+        values["number_of_samples"] = QCADESIGNER_SAMPLES
     for name, setting in settings_of(options).items():
         value = getattr(options, name)
         if value is not None and (value or not setting.key.startswith(_OPTIONAL_KEYS)):

@@ -5,20 +5,19 @@ from typing import IO
 
 import numpy as np
 
-from qcacmm.formats.files import PathLike, choose_by_suffix, replacing
+from qcacmm.formats.files import TRACES_START, PathLike, choose_by_suffix, replacing
 from qcacmm.formats.floats import format_floats, join_floats
 from qcacmm.formats.results import write_results
 from qcacmm.formats.tables import format_rows
 from qcacmm.formats.vcd import write_vcd
 from qcacmm.model.signals import Traces
 
-CSV_START = "sample,cycle,"
 _BATCH_VALUES = 200_000
 
 
 def _write_csv(traces: Traces, file: IO[bytes]) -> None:
     names = [signal.name for signal in traces.signals] + [f"CLOCK {zone}" for zone in range(4)]
-    file.write((CSV_START + format_rows([names])).encode())
+    file.write((TRACES_START + format_rows([names])).encode())
     batch = _BATCH_VALUES // len(names) + 1
     for start in range(0, len(traces.kept), batch):
         span = slice(start, start + batch)

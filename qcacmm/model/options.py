@@ -8,6 +8,8 @@ from qcacmm import limits
 from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import STANDARD_PITCH_NM
 
+QCADESIGNER_SAMPLES = 12_800
+
 
 class Setting(NamedTuple):
     """One field of an options class: its flag, its key in an option file, its type and its range."""
@@ -130,6 +132,8 @@ class ReplayOptions(BistableOptions):
 class BathOptions(Options):
     """Settings of the engines that integrate the coherence vector. `duration_s=None` suits the stimulus."""
 
+    usual_duration_s: ClassVar[float]
+
     radius_nm: float = _radius(80.0)
     temperature_k: float = _setting(1.0, "temperature", "T", float, "temperature in K", 0, 1e6)
     relaxation_s: float = _setting(1e-15, "relaxation", "relaxation", float, "relaxation time in s", 1e-20, 1e-6)
@@ -146,6 +150,7 @@ class CoherenceOptions(BathOptions, CosineOptions):
 
     engine = "coherence"
     section = "COHERENCE_OPTIONS"
+    usual_duration_s = 70e-12
 
     period_s: float | None = _setting(None, "period", "clock_period", float, "clock period in s", 1e-16, 1e-3)
     qcadesigner_thermal: bool = _setting(
@@ -159,6 +164,7 @@ class EnergyOptions(BathOptions):
 
     engine = "energy"
     section = "COHERENCE_ENERGY_OPTIONS"
+    usual_duration_s = 50e-12
 
     period_s: float = _setting(4e-12, "period", "clock_period", float, "clock period in s", 1e-16, 1e-3)
     input_period_s: float | None = _setting(

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from qcacmm import limits
-from qcacmm.association import Session
+from qcacmm.cmm.session import Session
 from qcacmm.cmm.spec import CmmSpec, find_design
 from qcacmm.engines.running import Progress
 from qcacmm.errors import QcacmmError
@@ -21,7 +21,7 @@ from qcacmm.sweeps.defects import DEFECTS, removable
 from qcacmm.sweeps.journal import Journal
 from qcacmm.sweeps.trials import SINGLE_FAULT, Study, Trial, run_trials
 from qcacmm.verification.tables import Latency
-from qcacmm.verification.verdict import memory_testbench, verify
+from qcacmm.verification.verdict import memory_testbenches, verify
 from qcacmm.workers import Workers, open_workers
 
 Levels = Mapping[str, Sequence[float]]
@@ -45,13 +45,13 @@ def plan_study(
     """
     options, design = options or default_options(layout, BistableOptions), None if table else find_design(layout)
     if design and latency is None:
-        return Study(layout, memory_testbench(design, 1), options, seed, lanes, _recall_session(layout, design.spec))
+        return Study(layout, memory_testbenches(design, 1), options, seed, lanes, _recall_session(layout, design.spec))
     report = verify(layout, table, options, latency=latency, hold=hold)
     if not report.passed and latency is None:
         raise QcacmmError(
             "it fails `verify` as it is, so its latencies are unknown; mend it, or give --latency", layout.source
         )
-    return Study(layout, report.testbench, options, seed, lanes, None)
+    return Study(layout, [report.testbench], options, seed, lanes, None)
 
 
 def _recall_session(layout: Layout, spec: CmmSpec) -> Session:

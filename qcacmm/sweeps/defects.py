@@ -61,22 +61,19 @@ def _lose(cells: Array, rate: float, random: Generator) -> Damaged:
 
 
 def _add(cells: Array, rate: float, random: Generator) -> Damaged:
-    extra = cells[:0]
-    for parent in _pick(np.ones(len(cells), bool), rate, random):
-        cell, width = cells[[parent]], cells["width_nm"][parent]
-        others = np.concatenate(
-            [
-                some["x_nm"][on] + 1j * some["y_nm"][on]
-                for some in (cells, extra)
-                for on in [some["layer"] == cell["layer"]]
-            ]
-        )
-        steps = width / 0.9 * random.permutation([1, -1, 1j, -1j])
-        gaps = (cell["x_nm"] + 1j * cell["y_nm"] + steps)[:, None] - others
-        if (free := (np.maximum(abs(gaps.real), abs(gaps.imag)) >= width).all(axis=1)).any():
-            _move(cell, steps[free][:1])
-            cell["function"], cell["label"], cell["charges_c"] = Function.NORMAL, "", charges_for(0.0)
-            extra = np.concatenate([extra, cell])
+    pitch = cells["width_nm"].max(initial=1e-6) / 0.9
+    centres = cells["x_nm"] + 1j * cells["y_nm"]
+    sites = np.rint((centres - centres[:1]) / pitch).tolist()
+    layers = cells["layer"].tolist()
+    taken, parents, steps = set(zip(layers, sites)), [], []
+    for cell in _pick(np.ones(len(cells), bool), rate, random).tolist():
+        if free := [step for step in (1, -1, 1j, -1j) if (layers[cell], sites[cell] + step) not in taken]:
+            parents.append(cell)
+            steps.append(free[random.integers(len(free))])
+            taken.add((layers[cell], sites[cell] + steps[-1]))
+    extra = cells[parents]
+    _move(extra, pitch * np.array(steps, complex))
+    extra["function"], extra["label"], extra["charges_c"] = Function.NORMAL, "", charges_for(0.0)
     return _in_place(np.concatenate([cells, extra]))
 
 

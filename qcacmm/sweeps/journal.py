@@ -6,11 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from qcacmm.errors import QcacmmError
-from qcacmm.formats.files import PathLike, explained
+from qcacmm.formats.files import TRIALS_HEADER, PathLike, explained
 from qcacmm.formats.tables import clean, format_rows
 from qcacmm.sweeps.trials import Outcome, Trial
-
-HEADER = "kind,level,trial,passed,failures,weakest,signal,cycle,recall,study\n"
 
 
 class Journal:
@@ -22,8 +20,8 @@ class Journal:
         if self._path:
             with explained(self._path), self._path.open("a+b") as file:
                 file.seek(0)
-                first = file.readline(len(HEADER) + 1)
-                if not HEADER.encode().startswith(first.replace(b"\r\n", b"\n")):
+                first = file.readline(len(TRIALS_HEADER) + 1)
+                if not TRIALS_HEADER.encode().startswith(first.replace(b"\r\n", b"\n")):
                     raise QcacmmError(
                         "this is not a sweep's file, so it is left alone; choose another name", self._path, 1
                     )
@@ -33,7 +31,7 @@ class Journal:
                         self._parse(line.decode(errors="replace"), number)
                         whole += len(line)
                 file.truncate(whole)
-                file.write(b"" if whole else HEADER.encode())
+                file.write(b"" if whole else TRIALS_HEADER.encode())
 
     def _parse(self, line: str, number: int) -> None:
         if not line.strip():

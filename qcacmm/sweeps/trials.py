@@ -1,4 +1,4 @@
-"""Builds the trials of a study and runs them, sixteen at a time in the engine's vector lanes."""
+"""Builds the trials of a study and runs them."""
 
 import hashlib
 import zlib
@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qcacmm.association import Session, share_exact
+from qcacmm.cmm.session import Session, share_exact
 from qcacmm.engines.blocks import WIDTH
-from qcacmm.engines.repeats import Repeats
-from qcacmm.engines.running import logic_only, run
+from qcacmm.engines.running import logic_only, run, same_pace
 from qcacmm.model.checks import Testbench
-from qcacmm.model.layout import CELL, Array, Layout
+from qcacmm.model.layout import CELL, Layout
 from qcacmm.model.options import PER_CYCLE, CosineOptions, ReplayOptions, settings_of
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.sweeps.defects import DEFECTS, Damaged, remove
-from qcacmm.verification.comparison import compare
+from qcacmm.sweeps.lanes import simulate_in_lanes
+from qcacmm.verification.comparison import combine, compare
 
 SINGLE_FAULT = "single-fault"
 _MOST_CELLS_IN_LANES = 100_000
@@ -48,7 +48,7 @@ class Study:
     """All that decides a trial's outcome. `session` holds the patterns whose recall is measured on a memory."""
 
     layout: Layout
-    testbench: Testbench
+    testbenches: Sequence[Testbench]
     options: CosineOptions
     seed: int
     lanes: bool
@@ -57,15 +57,13 @@ class Study:
     @cached_property
     def fingerprint(self) -> str:
         """A word that differs between studies whose results must not be mixed."""
-        digest = hashlib.sha256(
-            repr((self.options, self.seed, self.lanes, self.testbench.signals, self.testbench.table.names)).encode()
-        )
-        for values in (
-            *(self.layout.cells[name] for name in CELL.names or () if name != "label"),
-            self.testbench.expected,
-            self.testbench.table.bits,
-        ):
-            digest.update(values.tobytes())
+        digest = hashlib.sha256(repr((self.options, self.seed, self.lanes)).encode())
+        for field in (name for name in CELL.names or () if name != "label"):
+            digest.update(self.layout.cells[field].tobytes())
+        for each in self.testbenches:
+            digest.update(
+                repr((each.signals, each.table.names)).encode() + each.expected.tobytes() + each.table.bits.tobytes()
+            )
         return "s" + digest.hexdigest()[:15]
 
     def batch_size(self, kind: str) -> int:
@@ -97,17 +95,15 @@ def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:
     """Run one batch. This is the unit of work, on a thread or on a cluster."""
     prepared = [study.prepare(trial) for trial in trials]
     damaged, options = [cells for cells, _ in prepared], prepared[0][1]
-    reports = [
-        compare(study.testbench, traces, 1) for traces in _simulate(study, damaged, study.testbench.table, options)
+    verdicts = [
+        [compare(bench, traces, 1) for traces in _simulate(study, damaged, bench.table, options)]
+        for bench in study.testbenches
     ]
+    reports = [combine(each) for each in zip(*verdicts)]
     recalls: list[float | None] = [None] * len(trials)
     if (session := study.session) and trials[0].kind in DEFECTS:
         ideal = session.ideal
-        # The run is shorter than the testbench's, and keeps its pace.
-        pace = reports[0].traces
-        changes: dict[str, Any] = {"samples": None, "samples_per_cycle": max(pace.samples // pace.cycles, 8)}
-        changes |= {"duration_s": None, "period_s": pace.duration_s / pace.cycles} if pace.duration_s else {}
-        runs = _simulate(study, damaged, session.table, replace(options, **changes))
+        runs = _simulate(study, damaged, session.table, same_pace(verdicts[0][0].traces))
         recalls = [round(share_exact(session.answers(traces), ideal), 6) for traces in runs]
     outcomes = []
     for report, recall in zip(reports, recalls):
@@ -118,36 +114,8 @@ def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:
 
 def _simulate(study: Study, damaged: list[Damaged], table: VectorTable, options: CosineOptions) -> list[Traces]:
     if len(damaged) > 1:
-        together = _simulate_in_lanes(study.layout, damaged, table, options)
+        together = simulate_in_lanes(study.layout, damaged, table, options)
         # The lanes share one convergence test, so it cannot say which of them failed it.
         if together[0].converged.all():
             return together
     return [run(study.layout.with_cells(cells), table, options, keep=logic_only, threads=1) for cells, _ in damaged]
-
-
-def _simulate_in_lanes(
-    layout: Layout, damaged: list[Damaged], table: VectorTable, options: CosineOptions
-) -> list[Traces]:
-    """Simulate the trials as one layout, side by side and out of each other's reach, with one trial in each lane."""
-    cells, origins = (np.concatenate(parts) for parts in zip(*damaged))
-    lanes: Array = np.repeat(np.arange(len(damaged)), [len(each.cells) for each in damaged])
-    shift = lanes * 2 ** np.ceil(np.log2(np.ptp(cells["x_nm"]) + 2 * options.radius_nm))
-    cells["x_nm"] += shift
-    cells["dots_nm"][..., 0] += shift[:, None]
-    cells["label"] = ""
-    roles = np.where(origins < len(layout.cells), origins, len(layout.cells) + np.arange(len(cells)))
-    union, inputs, outputs = Layout(cells, layout.layers, source=layout.source), len(layout.inputs), len(layout.outputs)
-    names = np.array(union.input_names).reshape(len(damaged), inputs)[
-        :, [layout.input_names.index(name) for name in table.names]
-    ]
-    shared = VectorTable(tuple(names.T.ravel().tolist()), table.bits.repeat(len(damaged), axis=1))
-    traces = run(union, shared, options, keep=logic_only, threads=1, repeats=Repeats(roles, lanes))
-    results = []
-    for lane in range(len(damaged)):
-        rows = [
-            *range(lane * inputs, (lane + 1) * inputs),
-            *(len(damaged) * inputs + lane * outputs + np.arange(outputs)),
-        ]
-        signals = tuple(traces.signals[row]._replace(name=name) for row, name in zip(rows, layout.pins))
-        results.append(replace(traces, signals=signals, values=traces.values[rows]))
-    return results

@@ -1,18 +1,15 @@
 """Points at the fault in a memory that has failed: the first neuron that went wrong, and the cells that were edited."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from qcacmm.cmm import schedule
 from qcacmm.cmm.generator import build
 from qcacmm.cmm.spec import Design
 from qcacmm.cmm.tiles import choose_tile
-from qcacmm.engines.running import logic_only, run
+from qcacmm.engines.running import logic_only, run, same_pace
 from qcacmm.errors import QcacmmError
 from qcacmm.model.checks import Report
 from qcacmm.model.layout import Array, Function, Layout, Site, polarization_of
-from qcacmm.model.options import CoherenceOptions, CosineOptions
 from qcacmm.model.signals import VectorTable
 
 _MOST_DIFFERENCES = 12
@@ -49,8 +46,8 @@ def explain(layout: Layout, design: Design, report: Report) -> tuple[str, ...]:
 
 def _trace_wire(layout: Layout, design: Design, report: Report, column: int) -> tuple[int | None, int]:
     """Run again with a probe on the sum wire below each row. Return the first row after which it is wrong, and when."""
-    spec, first, options = design.spec, report.mismatches[0], report.traces.options
-    if not isinstance(options, CosineOptions):
+    spec, first = design.spec, report.mismatches[0]
+    if not report.traces.options:
         return None, first.cycle
     tile, probes = choose_tile(spec), {}
     end, memory = tile.ports("s")[-1][1], tile.memory_spot
@@ -64,11 +61,7 @@ def _trace_wire(layout: Layout, design: Design, report: Report, column: int) -> 
             continue
     table = report.testbench.table
     table = VectorTable(table.names, table.bits[: first.cycle + 2])
-    share = len(table.bits) / report.traces.cycles
-    options = replace(options, samples=round(report.traces.samples * share))
-    if isinstance(options, CoherenceOptions) and options.duration_s:
-        options = replace(options, duration_s=options.duration_s * share)
-    traces = run(layout, table, options, probes=probes, keep=logic_only)
+    traces = run(layout, table, same_pace(report.traces), probes=probes, keep=logic_only)
     slot = first.cycle - schedule.z_delays(design)[spec.z_names.index(first.signal)]
     top = slot + schedule.memory_delays(design)[column] + end.time // 4 - memory.time // 4
     for row, bit in enumerate(schedule.partial_answers(design, table, slot, column)):

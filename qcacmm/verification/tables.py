@@ -61,12 +61,10 @@ def verify_saved(
     # With no layout to say otherwise, an answer in the vector's own cycle is the plain reading and no search.
     likely = ZoneGraph(layout).latencies if layout else dict.fromkeys(table.output_names, range(1))
     wanted = np.full((len(table.output_names), traces.cycles), UNKNOWN, np.int8)
-    applied = []
+    applied = _cycles_applied(table, vectors.bits)
     for row, (inputs, outputs) in enumerate(zip(table.inputs, table.outputs)):
-        cycles = np.arange(traces.cycles)[row : row + 1] if table.sequence else np.arange(traces.cycles)
-        applied.append(cycles[((vectors.bits[cycles] == inputs) | (inputs == UNKNOWN)).all(axis=1)])
-        wanted[np.ix_(outputs != UNKNOWN, applied[-1])] = outputs[outputs != UNKNOWN, None]
-        if whole and not len(applied[-1]):
+        wanted[np.ix_(outputs != UNKNOWN, applied[row])] = outputs[outputs != UNKNOWN, None]
+        if whole and not len(applied[row]):
             where = f"in cycle {row}" if table.sequence else "at all"
             raise QcacmmError(f"the saved run does not apply the vector {spell(inputs)} {where}", table.source)
     trial = Trial(vectors, table.output_names, wanted, traces)
@@ -88,6 +86,21 @@ def verify_saved(
                 report, remarks=(*report.remarks, f"{name} was not checked for {len(missed)} rows of the table")
             )
     return report
+
+
+def _cycles_applied(table: TruthTable, bits: Array) -> list[Array]:
+    """Return, for each row of the table, the cycles in which `bits` present its vector."""
+    indexes: dict[bytes, dict[bytes, list[int]]] = {}
+    applied = []
+    for row, inputs in enumerate(table.inputs):
+        cared = inputs != UNKNOWN
+        if cared.tobytes() not in indexes:
+            index = indexes[cared.tobytes()] = {}
+            for cycle, vector in enumerate(bits[:, cared] == 1):
+                index.setdefault(vector.tobytes(), []).append(cycle)
+        cycles = np.array(indexes[cared.tobytes()].get((inputs[cared] == 1).tobytes(), []), int)
+        applied.append(cycles[cycles == row] if table.sequence else cycles)
+    return applied
 
 
 def _stated(table: TruthTable, latency: Latency) -> dict[str, int]:

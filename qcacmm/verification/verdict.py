@@ -1,6 +1,7 @@
 """The verbs: verify a layout by simulating it, or verify saved traces."""
 
 from dataclasses import replace
+from functools import partial
 
 from qcacmm.cmm import schedule, streams
 from qcacmm.cmm.spec import Design, find_design, require_pins
@@ -39,39 +40,34 @@ def verify(
     """
     options = options or default_options(layout, BistableOptions)
     design = None if table else _design_of(layout, latency)
-    testbench = memory_testbench(design, seed) if design else None
+    testbenches = memory_testbenches(design, seed) if design else []
 
-    def check(
-        options: CosineOptions, latency: Latency, progress: Progress | None = None, threads: int | None = None
-    ) -> Report:
-        def simulate(vectors: VectorTable) -> Traces:
-            return run(layout, vectors, options, keep=logic_only, progress=progress, threads=threads)
-
+    def check(options: CosineOptions, latency: Latency, progress: Progress | None, threads: int | None) -> Report:
+        simulate = partial(run, layout, options=options, keep=logic_only, progress=progress, threads=threads)
         if table:
             return verify_table(layout, table, simulate, latency, hold, seed)
-        assert testbench
-        return compare(testbench, simulate(testbench.table))
+        return combine([compare(testbench, simulate(testbench.table)) for testbench in testbenches])
 
-    if not seeds:
-        report = check(options, latency, progress)
-    else:
+    if seeds:
         runs: list[CosineOptions] = [*seeded(options, seeds, getattr(options, "seed", seed))]
         runs = runs if isinstance(options, ReplayOptions) else [options, *runs]
         # Every run must meet the same latencies, so a search for them goes first.
-        reports = [check(runs[0], latency)] if table else []
+        reports = [check(runs[0], latency, None, None)] if table else []
         agreed = reports[0].latencies if reports else None
-        reports += in_parallel(lambda options: check(options, agreed, threads=1), runs[len(reports) :], progress)
-        failed = [
-            str(getattr(each, "seed", "the default engine")) for each, report in zip(runs, reports) if not report.passed
-        ]
+        reports += in_parallel(lambda options: check(options, agreed, None, 1), runs[len(reports) :], progress)
         report = combine(reports)
-        summary = (
-            f"{len(failed)} of {len(runs)} runs fail; seeds: {', '.join(failed[:20])}"
-            if failed
-            else f"all {len(runs)} runs pass"
-        )
-        report = replace(report, remarks=(*report.remarks, summary))
+        report = replace(report, remarks=(*report.remarks, _tally(runs, reports)))
+    else:
+        report = check(options, latency, progress, None)
     return _conclude(layout, design, report) if design else report
+
+
+def _tally(runs: list[CosineOptions], reports: list[Report]) -> str:
+    names = [f"seed {each.seed}" if isinstance(each, ReplayOptions) else "the default engine" for each in runs]
+    failed = [name for name, report in zip(names, reports) if not report.passed]
+    return (
+        f"{len(failed)} of {len(runs)} runs fail: {', '.join(failed[:20])}" if failed else f"all {len(runs)} runs pass"
+    )
 
 
 def verify_traces(
@@ -90,15 +86,10 @@ def verify_traces(
         if missing := [name for name in layout.pins if name not in traces.rows]:
             raise QcacmmError(f"the traces are not of this layout: they lack its pin {missing[0]}", layout.source)
         zones = {name: int(layout.cells["zone"][cell]) for name, cell in layout.pins.items()}
-        traces = replace(
-            traces,
-            signals=tuple(signal._replace(zone=zones.get(signal.name, signal.zone)) for signal in traces.signals),
-        )
-    names = (
-        table.input_names
-        if table
-        else tuple(signal.name for signal in traces.signals if signal.function == Function.INPUT)
-    )
+        signals = tuple(signal._replace(zone=zones.get(signal.name, signal.zone)) for signal in traces.signals)
+        traces = replace(traces, signals=signals)
+    names = tuple(signal.name for signal in traces.signals if signal.function == Function.INPUT)
+    names = table.input_names if table else names
     bits = traces.bits[[traces.rows[name] for name in names]].T
     if (bits == UNKNOWN).any():
         raise QcacmmError(
@@ -117,8 +108,11 @@ def verify_traces(
     return _conclude(layout, design, compare(testbench, traces))
 
 
-def memory_testbench(design: Design, seed: int) -> Testbench:
-    return schedule.to_testbench(design, schedule.to_table(design, streams.examination(design, seed)))
+def memory_testbenches(design: Design, seed: int) -> list[Testbench]:
+    """Return a testbench for each power-up that a memory's examination needs."""
+    return [
+        schedule.to_testbench(design, schedule.to_table(design, each)) for each in streams.examinations(design, seed)
+    ]
 
 
 def _design_of(layout: Layout, latency: Latency) -> Design:

@@ -109,7 +109,7 @@ def test_a_damaged_description_or_a_missing_pin_cannot_be_checked():
 
 
 def test_the_examination_takes_every_neuron_through_its_life():
-    stream = streams.examination(find_design(qcacmm.generate(rows=5, columns=4, readout="willshaw")), seed=3)
+    (stream,) = streams.examinations(find_design(qcacmm.generate(rows=5, columns=4, readout="willshaw")), seed=3)
     before, after = reference.remember(stream)
     x, y, only_row = stream.x[:, :, None], stream.y[:, None], (stream.x.sum(axis=1) == 1)[:, None, None]
     for event in (

@@ -1,23 +1,20 @@
-import numpy as np
 import pytest
 from circuits import edited, turned, without
 
 import qcacmm
-from qcacmm.cmm.tiles import library
-from qcacmm.model.layout import Function, Site, charges_for, polarization_of
+from qcacmm.cmm.spec import find_design
+from qcacmm.cmm.tiles import choose_tile
+from qcacmm.model.layout import Function, Site, charges_for
 
 LAYOUT = qcacmm.generate(rows=3, columns=3, readout="willshaw")
-TILE = library()[LAYOUT.notes[0].text.split("tile=")[1].split()[0]]
 
 
-def cells_of(neuron, role):
-    x, y, _ = LAYOUT.site(LAYOUT.pins[neuron])
-    sites = [
-        Site(x + 20 * (s.x - TILE.memory[0]), y + 20 * (s.y - TILE.memory[1]), s.layer)
-        for s in TILE.spots
-        if s.role == role
+def cells_of(neuron, role, layout=LAYOUT):
+    tile, (x, y, _) = choose_tile(find_design(layout).spec), layout.site(layout.pins[neuron])
+    spots = [spot for spot in tile.spots if spot.role == role]
+    return [
+        layout.cell_at(Site(x + 20 * (s.x - tile.memory[0]), y + 20 * (s.y - tile.memory[1]), s.layer)) for s in spots
     ]
-    return [LAYOUT.cell_at(site) for site in sites]
 
 
 def test_deleted_cells_fail_and_are_named():
@@ -50,12 +47,12 @@ def test_an_inverted_output_fails_alone():
     assert {mismatch.signal for mismatch in qcacmm.verify(turned(LAYOUT, "z2_out")).mismatches} == {"z2_out"}
 
 
-@pytest.mark.parametrize("readout", ["serial", "willshaw"])
-def test_most_single_faults_are_caught(readout):
-    layout = qcacmm.generate(rows=2, columns=2, readout=readout, skew="stimulus")
-    fixed = np.flatnonzero(layout.cells["function"] == Function.FIXED)
-    flips = [edited(layout, cell, charges_c=charges_for(-polarization_of(layout.cells)[cell])) for cell in fixed]
-    assert np.mean([not qcacmm.verify(each).passed for each in flips]) > 0.5
+@pytest.mark.parametrize("threshold", [2, 3, 4])
+@pytest.mark.parametrize("neuron", ["M1", "M2", "M3", "M4"])
+def test_a_neuron_that_always_reads_as_1_is_caught_under_any_threshold(threshold, neuron):
+    layout = qcacmm.generate(rows=4, readout="threshold", threshold=threshold)
+    stuck = edited(layout, cells_of(neuron, "Q", layout), function=Function.FIXED, charges_c=charges_for(1))
+    assert not qcacmm.verify(stuck).passed
 
 
 def test_weak_values_fail_though_their_signs_are_right():

@@ -1,10 +1,8 @@
 """Cuts the free cells into blocks of 16, and the couplings into columns of 16 weights."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from qcacmm.engines.blocks import WIDTH
+from qcacmm.engines.blocks import WIDTH, Places
 from qcacmm.engines.coupling import Network
 from qcacmm.engines.kernels.compiling import allocating_kernel, helper, kernel
 from qcacmm.model.layout import Array
@@ -70,20 +68,6 @@ def _with_room(values: Array, size: int) -> Array:
     return longer
 
 
-class Places(NamedTuple):
-    """Where the cells are: `members` gives the cell in each free slot, or -1, and `slots` the slot of each cell.
-
-    `factors` is a fixed cell's polarization, and 1 for others. `offsets` and `aligned` are as in `Blocks`.
-    """
-
-    members: Array
-    slots: Array
-    factors: Array
-    offsets: Array
-    aligned: Array
-    size: int
-
-
 @allocating_kernel
 def build_columns(
     network: Network, places: Places, unit_j: float, sheet: Array, bits: Array, bounds: Array, stiffness: Array
@@ -137,10 +121,10 @@ def build_columns(
 
 
 @allocating_kernel
-def link_blocks(network: Network, places: Places, unit_j: float, block_of: Array, starts: Array) -> Array:
-    """Return `wakes` and fill `wake_starts`: see `Blocks`. `block_of` gives each cell's block, or -1."""
+def link_blocks(network: Network, places: Places, unit_j: float, starts: Array) -> Array:
+    """Return `wakes` and fill `wake_starts`: see `Blocks`."""
     wakes, written = np.empty(1024, np.uint32), 0
-    push, reach = np.zeros(len(block_of), np.float32), np.zeros(len(places.offsets), np.float32)
+    push, reach = np.zeros(len(places.slots), np.float32), np.zeros(len(places.offsets), np.float32)
     reach_bits = reach.view(np.uint32)
     for block in range(len(places.offsets)):
         for clearing in range(2):
@@ -148,7 +132,7 @@ def link_blocks(network: Network, places: Places, unit_j: float, block_of: Array
                 cell = places.members[places.offsets[block] + lane]
                 for pair in range(network.starts[cell], network.starts[cell + 1] if cell >= 0 else 0):
                     other = network.neighbours[pair]
-                    target = block_of[other]
+                    target = places.block_of[other]
                     if clearing:
                         push[other] = 0
                     elif target >= 0 and target != block:

@@ -1,0 +1,131 @@
+"""Chooses a block and a lane for every cell, and builds the block layout."""
+
+import numpy as np
+
+from qcacmm.engines.blocks import WIDTH, Blocks, Packing, Places, aligned
+from qcacmm.engines.coupling import Network, couple
+from qcacmm.engines.repeats import Repeats, find_repeats
+from qcacmm.engines.stimulus import free_zones
+from qcacmm.model.layout import Array, Function, Layout, polarization_of
+from qcacmm.model.options import Options
+
+STRONG = 0.15
+"""The share of a cell's strongest coupling above which another is a connection: diagonal neighbours are."""
+
+_FEWEST_LANES = 4
+_BAND_RADII, _BAND_CELLS = 2.4, 256
+_STRIP_BLOCKS = 24
+
+
+def group_cells(network: Network, kinds: Array, most: int) -> tuple[Array, Array]:
+    """Return a representative for each cell's group of equal `kinds`, and the size of each representative's group."""
+    from qcacmm.engines.kernels.packing import find_groups
+
+    groups, sizes = np.arange(len(kinds)), np.ones(len(kinds), np.int64)
+    find_groups(network, kinds, STRONG, most, groups, sizes)
+    return groups, sizes
+
+
+def pack(layout: Layout, driven: Array, options: Options, repeats: Repeats | None = None) -> Packing:
+    """Lay out the cells of `layout`, of which those in `driven` follow the stimulus.
+
+    `repeats` says how the layout repeats itself, if the caller knows.
+    """
+    from qcacmm.engines.kernels.packing import build_columns, link_blocks
+
+    network, unit_j = couple(layout, options), options.clock_high_j
+    places = _place(layout, network, driven, options.radius_nm, repeats)
+    count = len(places.offsets)
+    sheet = np.zeros(WIDTH * WIDTH * (int(np.diff(network.starts).max(initial=0)) + 2), np.float32)
+    bounds, stiffness = np.zeros(2 * count + 1, np.int64), aligned(places.size)
+    columns, bits = build_columns(network, places, unit_j, sheet, sheet.view(np.uint32), bounds, stiffness)
+    weights = aligned(len(bits))
+    weights[:] = bits.view(np.float32)
+    wake_starts = np.zeros(count + 1, np.int64)
+    wakes = link_blocks(network, places, unit_j, wake_starts)
+    blocks = Blocks(
+        offsets=places.offsets,
+        zones=places.zones,
+        aligned=places.aligned,
+        bounds=bounds,
+        columns=columns,
+        weights=weights,
+        stiffness=stiffness,
+        wake_starts=wake_starts,
+        wakes=wakes,
+        wake_weights=wakes.view(np.float32),
+        strips=_cut_strips(wake_starts, wakes),
+        free_slots=len(places.members),
+    )
+    return Packing(blocks, places.slots, places.factors)
+
+
+def _place(layout: Layout, network: Network, driven: Array, radius_nm: float, repeats: Repeats | None) -> Places:
+    cells, zones = layout.cells, free_zones(layout, driven)
+    free, fixed = np.flatnonzero(zones >= 0), cells["function"] == Function.FIXED
+    slots, bands = np.zeros(len(cells), np.int64), _bands(cells["y_nm"], _BAND_RADII * radius_nm)
+    tiled, aligned_blocks = _place_repeats(free, repeats or find_repeats(cells, radius_nm), slots)
+    loose = zones.copy()
+    loose[tiled] = -1
+    count = aligned_blocks + _place_groups(layout, network, loose, bands, slots)
+    # An aligned column may start up to 15 slots before a block, so the first 16 slots stay empty.
+    slots += WIDTH * (1 + aligned_blocks * (loose >= 0))
+    members = np.full(WIDTH * (count + 1), -1)
+    members[slots[free]] = free
+    slots[driven] = len(members) + np.arange(len(driven))
+    slots[fixed] = ones = len(members) + -(-len(driven) // WIDTH) * WIDTH
+
+    # Slots keep the copies of a cell together, while blocks are numbered from the top of the layout down.
+    one_member = members.reshape(-1, WIDTH)[1:].max(axis=1, initial=0)
+    order = np.lexsort((zones[one_member], bands[one_member]))
+    block_of = np.full(len(cells), -1, np.int32)
+    block_of[free] = np.argsort(order)[slots[free] // WIDTH - 1]
+    return Places(
+        members=members,
+        slots=slots,
+        block_of=block_of,
+        factors=np.where(fixed, polarization_of(cells), 1.0),
+        offsets=(WIDTH * (order + 1)).astype(np.uint32),
+        zones=zones[one_member[order]].view(np.uint8),
+        aligned=order < aligned_blocks,
+        size=ones + WIDTH,
+    )
+
+
+def _place_repeats(free: Array, repeats: Repeats, slots: Array) -> tuple[Array, int]:
+    """Give slots to cells that fill blocks with their copies in other tiles. Return them, and the block count."""
+    keys = repeats.roles[free] * (int(repeats.tiles.max(initial=0)) // WIDTH + 1) + repeats.tiles[free] // WIDTH
+    _, blocks, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    full = sizes >= _FEWEST_LANES
+    chosen = free[full[blocks]]
+    slots[chosen] = WIDTH * (full.cumsum() - 1)[blocks[full[blocks]]] + repeats.tiles[chosen] % WIDTH
+    return chosen, int(full.sum())
+
+
+def _place_groups(layout: Layout, network: Network, zones: Array, bands: Array, slots: Array) -> int:
+    """Give slots to the cells whose entry in `zones` is not -1, neighbours together. Return the block count."""
+    from qcacmm.engines.kernels.packing import fill_blocks
+
+    groups, sizes = group_cells(network, zones, WIDTH)
+    loose = np.flatnonzero(zones >= 0)
+    anchors, shelves = groups[loose], 4 * bands[groups] + zones
+    order = loose[np.lexsort((anchors, layout.cells["y_nm"][anchors], layout.cells["x_nm"][anchors], shelves[loose]))]
+    return fill_blocks(order, shelves, groups, sizes, slots)
+
+
+def _bands(y: Array, height: float) -> Array:
+    """Number horizontal bands, each at least `height` high and with enough cells to fill its blocks."""
+    ordered, tops, place = np.sort(y), [], 0
+    while place + _BAND_CELLS <= len(y):
+        tops.append(ordered[place])
+        place = max(int(ordered.searchsorted(ordered[place] + height, side="right")), place + _BAND_CELLS)
+    return np.searchsorted(np.array(tops[1:]), y, side="right")
+
+
+def _cut_strips(wake_starts: Array, wakes: Array) -> Array:
+    count = len(wake_starts) - 1
+    furthest = np.maximum.accumulate(np.append(0, wakes[::2] // 2))[wake_starts // 2] + 1
+    cuts = [0]
+    while cuts[-1] < count:
+        cuts.append(min(max(int(furthest[cuts[-1]]), cuts[-1] + _STRIP_BLOCKS), count))
+    return np.array(cuts)
