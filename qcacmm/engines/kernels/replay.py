@@ -8,6 +8,7 @@ import numpy as np
 from qcacmm.engines.clocking import Chunk
 from qcacmm.engines.coupling import Network
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
+from qcacmm.engines.kernels.simd import prefetch
 from qcacmm.engines.sweep_order import LAG, SweepOrder
 from qcacmm.model.layout import Array
 
@@ -38,12 +39,16 @@ def shuffle(sweep: SweepOrder) -> None:
     order, layers, random = sweep
     _draw(random, 2 * len(order))
     for layer in range(len(layers) - 1):
-        first, last = np.uint32(layers[layer]), np.uint32(layers[layer + 1])
-        size = np.uint32(last - first)
-        for swap in range(np.uint64(first), np.uint64(last)):
+        first, last = np.uint64(layers[layer]), np.uint64(layers[layer + 1])
+        size, shift = max(last - first, np.uint64(1)), np.uint64(31)
+        # Division of 31-bit numbers as a multiplication, which is exact with this factor and much quicker.
+        while np.uint64(1) << (shift - np.uint64(31)) < size:
+            shift += np.uint64(1)
+        factor = (np.uint64(1) << shift) // size + np.uint64(1)
+        for swap in range(first, last):
             at = np.uint64(LAG) + swap + swap
-            a = first + np.uint32(random[at] >> np.uint32(1)) % size
-            b = first + np.uint32(random[at + np.uint64(1)] >> np.uint32(1)) % size
+            a, b = np.uint64(random[at]) >> np.uint64(1), np.uint64(random[at + np.uint64(1)]) >> np.uint64(1)
+            a, b = first + a - (a * factor >> shift) * size, first + b - (b * factor >> shift) * size
             order[a], order[b] = order[b], order[a]
     for place in range(LAG):
         random[place] = random[2 * len(order) + place]
@@ -62,15 +67,21 @@ def field_j(network: Network, state: Array, cell: int) -> float:
 def _sweep(network: Network, run: Replay, clocks: Array) -> tuple[bool, bool]:
     """Update every free cell. Return whether the last is within the tolerance, and whether all are at rest."""
     state, change, moving = run.state, 0.0, False
-    for cell in run.order.cells:
+    cells = run.order.cells
+    for place in range(len(cells)):
+        # The order is random, so the processor cannot guess which couplings come next.
+        soon = network.starts[cells[min(place + 4, len(cells) - 1)]]
+        for offset in range(0, 32, 8):
+            prefetch(network.energies_j, soon + offset)
+            prefetch(network.neighbours, soon + offset)
+        cell = cells[np.uint64(place)]
         zone = run.zones[cell]
         if zone >= 0:
             x = field_j(network, state, cell) / (2.0 * clocks[np.uint8(zone)])
-            new = x / math.sqrt(1 + x * x)
-            if not 0.001 <= abs(x) <= 1000.0:
-                new = x if abs(x) < 1 else math.copysign(1.0, x)
+            # QCADesigner takes P = x below 0.001 and +-1 above 1000. A branch on the first would be unpredictable.
+            new = x / math.sqrt(1 + x * x * (abs(x) >= 0.001)) if abs(x) <= 1000.0 else math.copysign(1.0, x)
             change = abs(new - state[cell])
-            moving |= change > 1e-13 * abs(new) + 1e-30
+            moving |= change > 1e-9 * abs(new) + 1e-30
             state[cell] = new
     return change <= run.tolerance, not moving
 
@@ -85,7 +96,7 @@ def advance(
         for _ in range(int(run.randomize) + int(chunk.start + sample == 0)):
             shuffle(run.order)
         stable[sample] = True
-        # Once a whole sweep changes nothing, no later one will until a clock or an input moves.
+        # Once a whole sweep changes nothing in nine digits, none will until a clock or an input moves.
         if chunk.moved[sample] or not run.still[0]:
             for place in range(len(inputs)):
                 run.state[inputs[place]] = levels[chunk.rows[sample], place]

@@ -124,3 +124,16 @@ def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
         builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
 
     return types.void(array, types.intp, _LANES), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Ask for the cache line at a flat offset. An offset past the end is harmless."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address, word = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t), ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])
+
+    return types.void(array, types.intp), generate
