@@ -172,6 +172,8 @@ def _buses(layout: Layout, spec: CmmSpec) -> tuple[Bus, ...]:
     if 1 in (spec.rows, spec.columns):
         groups.append(("M", Function.OUTPUT, memories))
     else:
-        groups += [(f"M{i + 1}", Function.OUTPUT, memories[i * spec.columns :][: spec.columns]) for i in range(spec.rows)]
+        groups += [
+            (f"M{i + 1}", Function.OUTPUT, memories[i * spec.columns :][: spec.columns]) for i in range(spec.rows)
+        ]
     groups.append(("z", Function.OUTPUT, spec.z_names))
     return tuple(Bus(name, kind, tuple(places[pin] for pin in pins)) for name, kind, pins in groups if len(pins) > 1)

@@ -34,7 +34,11 @@ class Tile:
         """Return the entry and exit of each line with this role: a cell on one edge, and one opposite to it."""
         cells = {spot[:3]: spot for spot in self.spots if spot.role == role}
         dx, dy = (self.width - 1, 0) if role in "xk" else (0, self.height - 1)
-        return [(spot, cells[x + dx, y + dy, z]) for (x, y, z), spot in sorted(cells.items()) if (x + dx, y + dy, z) in cells]
+        return [
+            (spot, cells[x + dx, y + dy, z])
+            for (x, y, z), spot in sorted(cells.items())
+            if (x + dx, y + dy, z) in cells
+        ]
 
     def step(self, role: str) -> int:
         """Return the cycles that a line takes to cross the tile."""
@@ -74,14 +78,14 @@ def library() -> dict[str, Tile]:
 
 def choose_tile(spec: CmmSpec) -> Tile:
     """Return the neuron for a memory."""
-    ending = "C" if spec.clear else ""
+    ending, count = "C" if spec.clear else "", spec.threshold or 1
     if spec.readout == "willshaw":
         return library()["WC" if spec.clear else "W7"]
-    if (spec.threshold or 1) > 1:
-        return replace(_counter(library()["HEAD" + ending], spec.threshold or 1), name=f"T{spec.threshold}{ending}")
-    name = ("S" if spec.readout == "serial" and spec.rows > 1 else "OR") + ending
+    name = ("HEAD" if count > 1 else "S" if spec.readout == "serial" and spec.rows > 1 else "OR") + ending
     if name not in library():
         raise QcacmmError(f"no proven tile gives the {spec.readout} readout a clear")
+    if count > 1:
+        return replace(_counter(library()[name], library()["SLICE" + ending], count), name=f"T{count}{ending}")
     return library()[name]
 
 
@@ -90,14 +94,12 @@ def choose_spine(tile: Tile) -> Tile:
     return library()["SPINE" if tile.step("y") == 1 else "SPINE_SC"]
 
 
-def _counter(head: Tile, count: int) -> Tile:
+def _counter(head: Tile, piece: Tile, count: int) -> Tile:
     """Return `head` with `count` slices. Slice k's wire says whether more than k rows have answered so far."""
-    piece = library()["SLICE"]
     spots = list(head.spots)
     for k in range(count):
-        extra_rows = range(piece.height, head.height)
-        lower = [spot._replace(y=y) for _, spot in piece.ports("s") for y in extra_rows]
-        spots += [spot._replace(x=spot.x + head.width + piece.width * k, time=spot.time + 7 + 2 * k) for spot in (*piece.spots, *lower)]
+        left, start = head.width + piece.width * k, 7 + 2 * k
+        spots += [spot._replace(x=left + spot.x, time=start + spot.time) for spot in piece.spots]
     # The lines that cross the slices take whole cycles, so that every tile has the same zones.
     length, zones = piece.width * count + 1, 4 * (count // 2)
     for _, end in head.ports("x") + head.ports("k"):

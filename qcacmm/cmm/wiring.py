@@ -33,7 +33,9 @@ def _path(port: Spot, side: str, pitch: int, cells: int) -> list[Spot]:
     sites = islice(_meander(across, lane), cells)
     if side == "left":
         return [port._replace(x=port.x - distance, y=place) for distance, place in sites]
-    return [port._replace(x=place, y=port.y + (distance if side == "bottom" else -distance)) for distance, place in sites]
+    return [
+        port._replace(x=place, y=port.y + (distance if side == "bottom" else -distance)) for distance, place in sites
+    ]
 
 
 def input_line(port: Spot, side: str, pitch: int, time: int) -> list[Spot]:
