@@ -44,11 +44,13 @@ def open_workers(threads: int | None = None, scheduler: str | None = None) -> It
         return
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import get_address_host_port
     except ImportError as error:
         raise QcacmmError(
             "a cluster needs Dask: install qcacmm with its `cluster` extra, here and on the workers"
         ) from error
     try:
+        get_address_host_port(scheduler)  # A client that is given a malformed address hangs at exit.
         client = Client(scheduler, timeout="10s", set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise QcacmmError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error

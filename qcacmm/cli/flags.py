@@ -58,14 +58,17 @@ def _parse_latency(_: click.Context, __: click.Parameter, values: Sequence[str])
 
 
 def _parse_cycles(_: click.Context, __: click.Parameter, value: str | None) -> slice | None:
+    if value is None:
+        return None
     try:
-        return value and slice(*(int(word) if word else None for word in value.split(":")))  # type: ignore[return-value]
-    except (ValueError, TypeError):
+        first, end = (int(word) if word else None for word in value.split(":"))
+        return slice(first, end)
+    except ValueError:
         raise click.BadParameter("give FIRST:END, such as 10:20") from None
 
 
 def choose_cycles(span: slice | None, cycles: int) -> range:
-    chosen = range(cycles)[slice(span.start, span.stop) if span else slice(None)]
+    chosen = range(cycles)[span or slice(None)]
     if not chosen:
         raise QcacmmError(f"--cycles selects nothing of a run of {cycles} cycles")
     return chosen

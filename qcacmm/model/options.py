@@ -152,7 +152,7 @@ class CoherenceOptions(BathOptions, CosineOptions):
     section = "COHERENCE_OPTIONS"
     usual_duration_s = 70e-12
 
-    period_s: float | None = _setting(None, "period", "clock_period", float, "clock period in s", 1e-16, 1e-3)
+    period_s: float | None = _setting(None, "period", "clock_period", float, "clock period in s", 1e-25, 1)
     qcadesigner_thermal: bool = _setting(
         False, "qcadesigner-thermal", "qcadesigner_thermal", bool, "use QCADesigner's tanh(E/kT) for tanh(E/2kT)"
     )

@@ -149,6 +149,10 @@ def _run(
             progress(done / len(wanted))
 
 
+def _middle(low: float, high: float) -> float:
+    return (low * high) ** 0.5 if high > 10 * low > 0 else (low + high) / 2
+
+
 def _find_windows(study: Study, kind: str, levels: Sequence[float], book: Journal, pool: Workers) -> list[Window]:
     """Narrow each edge between a value that passes and one that fails, and return the ranges that pass."""
 
@@ -157,7 +161,7 @@ def _find_windows(study: Study, kind: str, levels: Sequence[float], book: Journa
 
     values, whole = sorted(set(map(float, levels))), _setting(study.options, kind).kind is int
     for _ in range(_BISECTIONS):
-        middles = [(low + high) / 2 for low, high in pairwise(values) if passes(low) != passes(high)]
+        middles = [_middle(low, high) for low, high in pairwise(values) if passes(low) != passes(high)]
         middles = [float(round(value)) if whole else float(f"{value:.6g}") for value in middles]
         _run(study, [[Trial(kind, value, 0)] for value in middles], book, pool)
         values = sorted({*values, *middles})

@@ -121,8 +121,8 @@ def _design_of(layout: Layout, latency: Latency) -> Design:
     require_pins(layout, design.spec)
     if latency is None:
         return design
-    if not isinstance(latency, int):
-        raise QcacmmError("a generated memory has one latency; give it as a number", layout.source)
+    if not isinstance(latency, int) or latency < 0:
+        raise QcacmmError("a generated memory has one latency; give it as a number from 0", layout.source)
     return design._replace(timing=replace(design.timing, latency=latency))
 
 

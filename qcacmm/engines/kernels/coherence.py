@@ -20,6 +20,7 @@ from qcacmm.model.layout import Array
 _TOLERANCE = 2e-4
 _SWEEPS, _PATIENT_SWEEPS = 10, 400
 _CLOCK_RATIO = 1.1
+_FINEST, _SETTLING = 1e-4, 2000
 
 _clock_level = helper(clock_level)
 
@@ -118,11 +119,13 @@ def _accept(motion: Motion, time: float) -> None:
 @routine
 def _step(blocks: Blocks, motion: Motion, limit: float) -> bool:
     """Take one step, at most to the time `limit`. Return whether it met the tolerance."""
-    now, shortest = motion.times[motion.cursor[0]], 1e-9 * motion.cycle
+    # Under a very slow clock a cell's flip is over well within the shortest step, which is then solved with patience.
+    slow = _FINEST * motion.cycle * motion.bath.relaxation > _SETTLING
+    now, shortest = motion.times[motion.cursor[0]], (_FINEST if slow else 1e-9) * motion.cycle
     while True:
         step = min(max(motion.pace[0], shortest), motion.cycle / 32)
         time = limit if now + step >= limit else now + min(step, (limit - now) / 2)
-        step, patient = time - now, step <= shortest
+        step, patient = time - now, step <= 1.001 * shortest
         if _set_clocks(motion, time) > _CLOCK_RATIO and not patient:
             motion.pace[0] = step / 2
             continue
@@ -131,7 +134,7 @@ def _step(blocks: Blocks, motion: Motion, limit: float) -> bool:
         for block in range(len(blocks.zones)):
             store(motion.state, blocks.offsets[block], _blend(motion, 2, blocks.offsets[block], b, c))
         span, history, solved = step * (1 + growth) / (1 + 2 * growth), -growth * growth / (1 + 2 * growth), False
-        for _ in range(_PATIENT_SWEEPS if patient else _SWEEPS):
+        for _ in range(_PATIENT_SWEEPS if patient else _SWEEPS * (4 if step * motion.bath.relaxation > 3 else 1)):
             solved = _sweep(blocks, motion, span, history, 0.5 if patient else 1.0) < 0.2
             if solved:
                 break
