@@ -35,7 +35,7 @@ def build(spec: CmmSpec, tile: Tile | None = None, spine: Tile | None = None) ->
     limits.check("cells at least", spec.rows * spec.columns * 20 * (spec.threshold or 1), limits.CELLS)
     tile = tile or choose_tile(spec)
     plan = _Plan(spec, tile, (spine or choose_spine(tile)) if spec.clear else None)
-    limits.check("cells", plan.most_cells(), limits.CELLS, "use a smaller array")
+    limits.check("cells", plan.most_cells(), limits.CELLS, "use a smaller array, or the skew in the stimulus")
     plan.place_tiles()
     plan.wire_inputs()
     return _to_layout(plan, Design(spec, plan.wire_outputs()))

@@ -6,7 +6,6 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from qcacmm.cmm.spec import CmmSpec
-from qcacmm.errors import QcacmmError
 
 
 class Spot(NamedTuple):
@@ -82,8 +81,6 @@ def choose_tile(spec: CmmSpec) -> Tile:
     if spec.readout == "willshaw":
         return library()["WC" if spec.clear else "W7"]
     name = ("HEAD" if count > 1 else "S" if spec.readout == "serial" and spec.rows > 1 else "OR") + ending
-    if name not in library():
-        raise QcacmmError(f"no proven tile gives the {spec.readout} readout a clear")
     if count > 1:
         return replace(_counter(library()[name], library()["SLICE" + ending], count), name=f"T{count}{ending}")
     return library()[name]
