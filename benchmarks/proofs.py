@@ -40,10 +40,12 @@ def wrong_starts(kind: dict) -> str:
 
 
 @click.command(help=__doc__)
-def main() -> None:
+@click.argument("names", nargs=-1, type=click.Choice(list(TILES)))
+def main(names: tuple[str, ...]) -> None:
     checks = "1x1 to 16x16", "8x8, 8 seeds, 65 nm", "8x8, 8 seeds, 80 nm", "Coherence, 4x4", "Wrong power-ups"
     table("Tiles: verdict and weakest polarization", "Tile", "Sites", *checks)
-    for name, kind in TILES.items():
+    for name in names or TILES:
+        kind = TILES[name]
         shapes = [(1, 1, "chip"), (2, 1, "chip"), (3, 7, "stimulus"), (5, 2, "chip"), (16, 16, "chip")]
         layouts = [
             qcacmm.generate(rows=r, columns=c, skew=skew, **kind)
@@ -62,8 +64,9 @@ def main() -> None:
             verdict([qcacmm.verify(qcacmm.generate(rows=4, columns=4, **kind), options=CoherenceOptions())]),
             wrong_starts(kind),
         )
-    report = qcacmm.verify(qcacmm.generate(rows=16, columns=16, readout="willshaw"), options=CoherenceOptions())
-    print(f"\nWillshaw, 16x16, coherence engine: {verdict([report])}")
+    if "Willshaw" in (names or TILES):
+        report = qcacmm.verify(qcacmm.generate(rows=16, columns=16, readout="willshaw"), options=CoherenceOptions())
+        print(f"\nWillshaw, 16x16, coherence engine: {verdict([report])}")
 
 
 if __name__ == "__main__":

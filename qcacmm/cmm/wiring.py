@@ -6,16 +6,16 @@ from itertools import count, islice
 from qcacmm.cmm.tiles import Spot
 
 _LONGEST_LEAD_IN = 5
-_FIRST_FOLD = 3
-"""Sites from the array to the first fold. A fixed cell may stand in the first, and needs a gap."""
+_FIRST_FOLD = {"left": 2, "top": 3, "bottom": 2}
+"""Sites from the array to the first fold. At the top, the fixed cell that starts a sum wire needs a gap."""
 
 
-def _meander(start: int, lane: range) -> Iterator[tuple[int, int]]:
+def _meander(start: int, lane: range, first_fold: int) -> Iterator[tuple[int, int]]:
     """Yield the distance from the array and the place across `lane` of each site of an endless folded wire."""
     place, heading = start, 1 if start - lane[0] < lane[-1] - start else -1
     for distance in count(1):
         yield distance, place
-        if distance >= _FIRST_FOLD and (distance - _FIRST_FOLD) % 2 == 0:
+        if distance >= first_fold and (distance - first_fold) % 2 == 0:
             while place + heading in lane:
                 place += heading
                 yield distance, place
@@ -30,7 +30,7 @@ def _path(port: Spot, side: str, pitch: int, cells: int) -> list[Spot]:
         # The lane is as wide as a tile, less one site that keeps it from the next.
         first = max(across - across % pitch, across - pitch + 2)
         lane = range(first, first + pitch - 1)
-    sites = islice(_meander(across, lane), cells)
+    sites = islice(_meander(across, lane, _FIRST_FOLD[side]), cells)
     if side == "left":
         return [port._replace(x=port.x - distance, y=place) for distance, place in sites]
     return [

@@ -73,7 +73,7 @@ def test_pins_have_the_papers_names(size, inputs, outputs):
     assert (set(layout.input_names), set(layout.output_names)) == (set(inputs.split()), set(outputs.split()))
 
 
-@pytest.mark.parametrize(("readout", "sites"), [("willshaw", 49), ("serial", 96)])
+@pytest.mark.parametrize(("readout", "sites"), [("willshaw", 42), ("serial", 96)])
 def test_tiles_are_dense_and_folded_delays_at_most_double_the_box(readout, sites):
     chip, bare = (qcacmm.measure(qcacmm.generate(rows=8, columns=8, readout=readout, skew=skew)) for skew in SKEWS)
     assert chip.tile_sites <= sites and chip.area_um2 <= 2 * bare.area_um2
