@@ -10,12 +10,18 @@ def run() -> None:
     # Nothing here calls BLAS, and importing numba creates a great many objects that are never garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(500_000)
-    from qcacmm.cli.main import main
+    from qcacmm.cli.main import INTERRUPTED, main
 
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         main(prog_name="qcacmm")
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            # Files are closed by now, and worker threads would otherwise finish their runs first.
+            sys.stdout.flush()
+            os._exit(INTERRUPTED)
+        raise
     finally:
         gc.freeze()
 

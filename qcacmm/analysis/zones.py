@@ -15,10 +15,18 @@ from qcacmm.model.options import BistableOptions
 _WEAK = 0.012
 """The share of a cell's strongest coupling that can still carry a signal where nothing else does, as across a gap."""
 
-_REACH = 2.6
-"""In cell widths: neighbours two sites away count, and no others."""
-
+_REACH_NM = 47
 _MOST_TRACED_INPUTS = 64
+
+
+def _near_couplings(layout: Layout) -> Network:
+    """Couple cells up to two sites apart. Where most cells then stand alone, the pitch is wider than usual."""
+    for spacing in 1, 2, 4:
+        pitch_nm = min(max(spacing * layout.cell_size_nm / 0.9, 0.01), 1000)
+        network = couple(layout, BistableOptions(radius_nm=_REACH_NM).at_pitch(pitch_nm))
+        if 2 * np.count_nonzero(np.diff(network.starts)) >= len(layout.cells):
+            break
+    return network
 
 
 class ZoneGraph:
@@ -26,9 +34,7 @@ class ZoneGraph:
 
     def __init__(self, layout: Layout) -> None:
         self.layout, self.zones = layout, free_zones(layout, layout.inputs)
-        size = layout.cell_size_nm
-        options = BistableOptions(radius_nm=max(_REACH * size, 1e-3), layer_separation_nm=max(11.5 * size / 18, 1e-3))
-        self.network: Network = couple(layout, options)
+        self.network = _near_couplings(layout)
         kinds = np.where(self.zones >= 0, self.zones, -1 - np.arange(len(self.zones)))
         self.groups, self.sizes = group_cells(self.network, kinds, len(kinds))
         self.owners = np.repeat(np.arange(len(kinds), dtype=np.uint32), np.diff(self.network.starts))

@@ -9,6 +9,8 @@ import click
 
 from qcacmm.errors import QcacmmError
 
+INTERRUPTED = 130
+
 _COMMANDS = "generate", "simulate", "verify", "recall", "info", "draw", "energy", "sweep", "convert"
 
 
@@ -38,7 +40,7 @@ class _Commands(click.Group):
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise
         except KeyboardInterrupt:
-            message, code = "\nInterrupted.", 130
+            message, code = "\nInterrupted.", INTERRUPTED
         except (QcacmmError, OSError) as error:
             message, code = f"Error: {error}", 2
         except MemoryError:
