@@ -22,7 +22,7 @@ LEVELS = {
     "missing": 0.02,
     "extra": 0.03,
     "stuck": 0.02,
-    "missing-dot": 0.01,
+    "missing-dot": 0.08,
     "clock-skew": 45,
 }
 
