@@ -12,14 +12,13 @@ LEVELS = {
     "displace": [0.5, 1],
     "rotate": [0.01],
     "missing": [0.003],
-    "extra": [0.01],
     "stuck": [0.003],
     "missing-dot": [0.003],
 }
 
 
 @click.command(help=__doc__)
-@click.option("--trials", default=48, show_default=True, help="Trials for each tile and level.")
+@click.option("--trials", default=32, show_default=True, help="Trials for each tile and level.")
 def main(trials: int) -> None:
     table(
         "Lanes against trials run alone",

@@ -102,6 +102,7 @@ class Defect(NamedTuple):
     most: float
     unit: str
     text: str
+    in_lanes: bool = True
 
 
 _RATE = 1.0, "share of cells"
@@ -110,8 +111,11 @@ DEFECTS = {
     "displace": Defect(_displace, 1e6, "nm", "move every cell uniformly within this radius, in nm"),
     "rotate": Defect(_rotate, *_RATE, "turn this share of the cells by up to 45 degrees either way"),
     "missing": Defect(_lose, *_RATE, "remove this share of the cells"),
-    "extra": Defect(_add, *_RATE, "add a cell on a free site beside this share of the cells"),
+    # An extra cell can make power-up a race, which lanes settle in another order and more often win.
+    "extra": Defect(_add, *_RATE, "add a cell on a free site beside this share of the cells", in_lanes=False),
     "stuck": Defect(_stick, *_RATE, "fix this share of the cells at +1 or -1"),
     "missing-dot": Defect(_drop_dot, *_RATE, "take one dot from this share of the cells"),
-    "clock-skew": Defect(None, 45.0, "degrees", "shift each clock's phase by up to this many degrees either way"),
+    "clock-skew": Defect(
+        None, 45.0, "degrees", "shift each clock's phase by up to this many degrees either way", in_lanes=False
+    ),
 }

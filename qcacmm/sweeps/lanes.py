@@ -12,8 +12,8 @@ from qcacmm.model.options import BistableOptions, CosineOptions
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.sweeps.defects import Damaged
 
-_SLACK, _LOOSEST = 10, 0.01
-"""Lanes need a verdict and no waveform, so their tolerance is looser. benchmarks/agreement.py checks the effect."""
+_SLACK, _LOOSEST = 3, 0.01
+"""Lanes need a verdict and no waveform, so their tolerance is looser. A slack of 10 began to flatter the yield."""
 
 
 def simulate_in_lanes(
@@ -46,5 +46,4 @@ def _side_by_side(layout: Layout, damaged: Sequence[Damaged], radius_nm: float) 
     cells["x_nm"] += shift
     cells["dots_nm"][..., 0] += shift[:, None]
     cells["label"] = ""
-    roles = np.where(origins < len(layout.cells), origins, len(layout.cells) + np.arange(len(cells)))
-    return Layout(cells, layout.layers, source=layout.source), Repeats(roles, lanes)
+    return Layout(cells, layout.layers, source=layout.source), Repeats(origins, lanes)

@@ -68,7 +68,7 @@ class Study:
 
     def batch_size(self, kind: str) -> int:
         """Return how many trials of a kind run together. Trials in lanes share their settings."""
-        on_cells = kind == SINGLE_FAULT or (kind in DEFECTS and DEFECTS[kind].damage is not None)
+        on_cells = kind == SINGLE_FAULT or (kind in DEFECTS and DEFECTS[kind].in_lanes)
         fits = len(self.layout.cells) <= _MOST_CELLS_IN_LANES and not isinstance(self.options, ReplayOptions)
         return WIDTH if self.lanes and on_cells and fits else 1
 
