@@ -22,7 +22,7 @@ from qcacmm.model.layout import Function, charges_for, make_cells
 from qcacmm.simulation import default_vectors
 from qcacmm.verification.verdict import memory_testbenches
 
-PARTS = "commands", "api", "peer", "scale"
+PARTS = "commands", "api", "peer", "scale", "peer-32x32"
 GLYPHS = (Path(__file__).parents[1] / "examples" / "glyphs.csv").resolve().as_posix()
 
 
@@ -139,6 +139,10 @@ class Rival:
     def __init__(self, command: str | None) -> None:
         self.real, self._program = bool(command), shlex.split(command) if command else QCACMM
 
+    def start_table(self) -> None:
+        name = "QCADesigner" if self.real else "our own qcadesigner engine (no PEER was given)"
+        table(f"Beside {name}", "Job", "Cells", "Peer s", "qcacmm s", "Ratio")
+
     def process(self, name: str, samples: int | None) -> float:
         """Return the seconds of a whole run; with no `samples`, of the coherence engine's."""
         flags = (
@@ -151,13 +155,23 @@ class Rival:
         return (self.process(name, samples) - self.process(name, 8 * cycles)) * samples / (samples - 8 * cycles)
 
 
+def compare(job: str, layout: Layout, theirs: float, ours: float) -> None:
+    row(job, f"{len(layout.cells):,}", theirs, ours, theirs / ours)
+
+
 def time_beside(rival: Rival, extra: dict[str, Layout]) -> None:
-    name = "QCADesigner" if rival.real else "our own qcadesigner engine (no PEER was given)"
-    table(f"Beside {name}", "Job", "Cells", "Peer s", "qcacmm s", "Ratio")
+    rival.start_table()
+    time_bistable(rival, extra)
+    time_trials_and_coherence(rival)
 
-    def compare(job: str, layout: Layout, theirs: float, ours: float) -> None:
-        row(job, f"{len(layout.cells):,}", theirs, ours, theirs / ours)
 
+def time_large_verify(rival: Rival) -> None:
+    rival.start_table()
+    samples = 128 * len(prepare("a32", layout := willshaw(32), examination(layout)).bits)
+    compare("whole `verify`, 32x32", layout, rival.process("a32", samples), process(QCACMM, "verify a32.qca").seconds)
+
+
+def time_bistable(rival: Rival, extra: dict[str, Layout]) -> None:
     for label, layout in ({"7x7 array": willshaw(7), "irregular": irregular(3000)} | extra).items():
         vectors = prepare("mid", layout, 16)
         for samples in 25_600, 12_800:
@@ -176,9 +190,9 @@ def time_beside(rival: Rival, extra: dict[str, Layout]) -> None:
     samples = 128 * len(prepare("a16", layout := willshaw(16), 81).bits)
     ours = process(QCACMM, f"simulate a16.qca --vectors a16.vt --samples {samples} -o a.sim").seconds
     compare("whole `simulate`, 16x16, 81 cycles of 128 samples", layout, rival.process("a16", samples), ours)
-    samples = 128 * len(prepare("a32", layout := willshaw(32), examination(layout)).bits)
-    compare("whole `verify`, 32x32", layout, rival.process("a32", samples), process(QCACMM, "verify a32.qca").seconds)
 
+
+def time_trials_and_coherence(rival: Rival) -> None:
     cycles = len(prepare("small", layout := qcacmm.generate(columns=4), examination(layout)).bits)
     for rate in 128, 1600:
         study = qcacmm.plan_study(layout, options=BistableOptions(samples_per_cycle=rate))
@@ -237,7 +251,14 @@ def main(peer: str | None, only: tuple[str, ...], paths: tuple[Path, ...], large
         program, *words = shlex.split(peer)
         peer = shlex.join([str(Path(shutil.which(program) or program).absolute()), *words])
     print(f"{platform.machine()}, {cpu_count()} cores, Python {platform.python_version()}")
-    parts = time_commands, time_api, partial(time_beside, Rival(peer), extra), partial(time_scale, largest)
+    rival = Rival(peer)
+    parts = (
+        time_commands,
+        time_api,
+        partial(time_beside, rival, extra),
+        partial(time_scale, largest),
+        partial(time_large_verify, rival),
+    )
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name, part in zip(PARTS, parts):
             if name in (only or PARTS):
