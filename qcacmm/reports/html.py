@@ -63,11 +63,11 @@ def _add_verdict(section: etree._Element, verdict: Verdict) -> None:
     for line in verdict.details:
         add(details, "li", line)
     report, layout = verdict.report, verdict.layout
+    if report:
+        _add_figure(section, "Waveforms", _waveforms(report, layout))
     if report and report.mismatches:
         add(section, "h3", f"The first mismatches of {report.failures:,}")
         _add_table(section, map(mismatch_row, report.mismatches[:_MOST_MISMATCHES]), MISMATCH_HEADER)
-    if report:
-        _add_figure(section, "Waveforms", _waveforms(report, layout))
     if layout:
         _add_figure(section, "Layout", draw_layout(layout, Style()))
     facts = add(section, "div", class_="facts")
