@@ -1,6 +1,8 @@
 """The one exception that the product raises on purpose."""
 
 import os
+from collections.abc import Collection
+from itertools import islice
 
 
 class QcacmmError(Exception):
@@ -14,3 +16,8 @@ class QcacmmError(Exception):
 def quote(text: str) -> str:
     """Return a piece of a user's file, short enough for a message."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listing(names: Collection[str], most: int) -> str:
+    """Return the first `most` names for a message, with an ellipsis if there are more."""
+    return ", ".join(islice(names, most)) + ", ..." * (len(names) > most)

@@ -12,11 +12,10 @@ from qcacmm.cmm.spec import find_design, require_pins
 from qcacmm.engines.running import COHERENCE_PERIOD_S, Progress, logic_only, run
 from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import Array, Layout, Site
-from qcacmm.model.options import BistableOptions, CosineOptions, Options, ReplayOptions, settings_of
+from qcacmm.model.options import AnyOptions, BistableOptions, CosineOptions, ReplayOptions, settings_of
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.workers import open_workers
 
-AnyOptions = TypeVar("AnyOptions", bound=Options)
 Result = TypeVar("Result")
 
 _ARRAY_SAMPLES_A_CYCLE = 128

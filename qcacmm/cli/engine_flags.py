@@ -12,8 +12,17 @@ from qcacmm.cli.flags import Command
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.options import SETTINGS_SUFFIX, read_engine, read_options
 from qcacmm.model.layout import Layout
-from qcacmm.model.options import ENGINES, PER_CYCLE, CosineOptions, EnergyOptions, Options, ReplayOptions, settings_of
-from qcacmm.simulation import AnyOptions, default_options
+from qcacmm.model.options import (
+    ENGINES,
+    PER_CYCLE,
+    AnyOptions,
+    CosineOptions,
+    EnergyOptions,
+    Options,
+    ReplayOptions,
+    settings_of,
+)
+from qcacmm.simulation import default_options
 
 _SETTINGS = {
     name: setting for kind in (*ENGINES.values(), EnergyOptions) for name, setting in settings_of(kind).items()

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from qcacmm import limits
 from qcacmm.errors import QcacmmError, quote
@@ -13,13 +13,12 @@ from qcacmm.model.options import (
     ENGINES,
     PER_CYCLE,
     QCADESIGNER_SAMPLES,
+    AnyOptions,
     BathOptions,
     EnergyOptions,
     Options,
     settings_of,
 )
-
-AnyOptions = TypeVar("AnyOptions", bound=Options)
 
 SETTINGS_SUFFIX = ".settings"
 """An option file with this extension beside a layout applies to it without being asked for."""

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from qcacmm.errors import QcacmmError, quote
+from qcacmm.errors import QcacmmError, listing, quote
 from qcacmm.formats.files import PathLike
 
 COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|##).*")
@@ -45,8 +45,7 @@ def parse_table(text: str, path: PathLike, known: Collection[str]) -> Table:
             if (score := (hits, hits - sum(map(bool, cells)))) > best:
                 best, found = score, (number, separator, cells)
     if not found:
-        wanted = ", ".join(islice(known, 12)) + ", ..." * (len(known) > 12)
-        raise QcacmmError(f"no header row names any of these columns: {wanted}", path, 1)
+        raise QcacmmError(f"no header row names any of these columns: {listing(known, 12)}", path, 1)
     start, separator, header = found
     rows = []
     for number, row in _split(lines[start:], separator, path, start + 1):

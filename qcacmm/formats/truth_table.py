@@ -1,12 +1,12 @@
 """Tables of bits under a header of pin and bus names: truth tables, sequences and CSV stimuli."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from qcacmm.errors import QcacmmError, quote
+from qcacmm.errors import QcacmmError, listing, quote
 from qcacmm.formats.files import PathLike, read_text
 from qcacmm.formats.numbers import parse_truth
 from qcacmm.formats.tables import Table, column_of, parse_table
@@ -83,7 +83,9 @@ def parse_bits(text: str, path: PathLike, pins: Pins, *, loose_inputs: bool) -> 
                     raise QcacmmError(f"two columns disagree on {quote(pin)}", path, line)
                 bits[pin] = column
         elif _looks_like_a_pin(name, [row[place] for _, row in table.rows]):
-            raise QcacmmError(f"column {quote(name)} is no pin or bus; {_listing(columns)}", path, table.line)
+            raise QcacmmError(
+                f"column {quote(name)} is no pin or bus; the names are {listing(columns, 20)}", path, table.line
+            )
     if missing := [name for name in pins.inputs if name not in bits]:
         raise QcacmmError(f"the input {quote(missing[0])} has no column", path, table.line)
     return table, bits
@@ -94,10 +96,6 @@ def _looks_like_a_pin(name: str, cells: list[str]) -> bool:
     if name.lower() in _ORDER_COLUMNS | _INDEX_COLUMNS or name.startswith("Unnamed"):
         return False
     return any(cells) and all(_parse_word(cell.lower(), 64, binary=False) for cell in cells)
-
-
-def _listing(columns: Mapping[str, object]) -> str:
-    return "the names are " + ", ".join(list(columns)[:20]) + ", ..." * (len(columns) > 20)
 
 
 def _parse_column(table: Table, name: str, width: int, *, loose: bool, blank: bool) -> Array:

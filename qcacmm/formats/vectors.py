@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from qcacmm.errors import QcacmmError, quote
+from qcacmm.errors import QcacmmError, listing, quote
 from qcacmm.formats.files import PathLike, read_text, write_text
 from qcacmm.formats.truth_table import parse_bits, pins_of
 from qcacmm.model.layout import Layout
@@ -33,7 +33,7 @@ def _parse_vector_table(text: str, path: PathLike, first_line: int, names: tuple
             if stray := row.strip("01"):
                 raise QcacmmError(f"{quote(stray[0])} is not a bit; use 0 and 1", path, number)
             if len(row) != len(names):
-                inputs = f"{len(names)} inputs ({', '.join(names[:12])}{', ...' * (len(names) > 12)})"
+                inputs = f"{len(names)} inputs ({listing(names, 12)})"
                 raise QcacmmError(f"this row has {len(row)} bits, but the layout has {inputs}", path, number)
             rows.append(row)
             last = number

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import Field, dataclass, field, fields, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from qcacmm import limits
 from qcacmm.errors import QcacmmError
@@ -172,6 +172,8 @@ class EnergyOptions(BathOptions):
     )
     slope_s: float = _setting(1e-12, "slope", "t_slope_ramp", float, "rise and fall time of the clock in s", 1e-18, 1)
 
+
+AnyOptions = TypeVar("AnyOptions", bound=Options)
 
 ENGINES: dict[str, type[CosineOptions]] = {
     kind.engine: kind for kind in (BistableOptions, ReplayOptions, CoherenceOptions)

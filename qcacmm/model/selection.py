@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from qcacmm.errors import QcacmmError
+from qcacmm.errors import QcacmmError, listing
 from qcacmm.model.layout import Function
 from qcacmm.model.signals import Traces
 
@@ -54,8 +54,7 @@ def named(traces: Traces, patterns: Sequence[str]) -> list[Lane]:
                 else [lane for lane in signals if fnmatchcase(lane.name.lower(), part.lower())]
             )
             if not found:
-                names = ", ".join(list(known)[:20]) + ", ..." * (len(known) > 20)
-                raise QcacmmError(f"no signal or bus matches {part!r}; the names are {names}")
+                raise QcacmmError(f"no signal or bus matches {part!r}; the names are {listing(known, 20)}")
             lanes += found
     lanes += [lane for lane in signals if traces.signals[lane.rows[0]].function == Function.NORMAL]
     return list(dict.fromkeys(lanes))

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from qcacmm.errors import listing
 from qcacmm.model.checks import Mismatch, Report
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import Options
@@ -43,9 +44,7 @@ class Verdict:
         if not (report := self.report):
             return []
         values = sorted(set(report.latencies.values()))
-        each = ", ".join(f"{name} {cycles}" for name, cycles in list(report.latencies.items())[:16]) + ", ..." * (
-            len(report.latencies) > 16
-        )
+        each = listing([f"{name} {cycles}" for name, cycles in report.latencies.items()], 16)
         lines = [f"latency in cycles: {values[0] if len(values) == 1 else each}"]
         if report.traces.unconverged:
             lines.append(f"{report.traces.unconverged:,} of {report.traces.samples:,} samples did not converge")
