@@ -4,28 +4,44 @@ import numpy as np
 
 from qcacmm.engines.clocking import Chunk
 from qcacmm.engines.coupling import couple
-from qcacmm.engines.kernels import replay
+from qcacmm.engines.kernels import replay, shuffling, team
+from qcacmm.engines.rows import make_rows
 from qcacmm.engines.stimulus import Drive, free_zones
 from qcacmm.engines.sweep_order import first_order
 from qcacmm.model.layout import Array, Function, Layout, polarization_of
 from qcacmm.model.options import ReplayOptions
+from qcacmm.workers import open_workers
+
+_QUEUED_CELLS = 250_000
 
 
 class ReplayEngine:
-    """Steps a layout through chunks of samples."""
+    """Steps a layout through chunks of samples. A second thread shuffles ahead, unless `threads` is 1."""
 
-    def __init__(self, layout: Layout, drive: Drive, watched: Array, options: ReplayOptions) -> None:
+    def __init__(
+        self, layout: Layout, drive: Drive, watched: Array, options: ReplayOptions, threads: int | None
+    ) -> None:
         cells = layout.cells
-        fixed = cells["function"] == Function.FIXED
-        zones = free_zones(layout, drive.cells)
-        state = np.where(fixed, polarization_of(cells), 0.0)
-        settings = options.tolerance, options.max_iterations, bool(options.randomize)
-        self._run = replay.Replay(state, zones, first_order(layout, options.seed), np.zeros(1, bool), *settings)
-        self._network, self._drive, self._watched = couple(layout, options), drive, watched
+        state = np.where(cells["function"] == Function.FIXED, polarization_of(cells), 0.0)
+        self._run = replay.Replay(
+            state, np.zeros(1, bool), drive.cells, drive.levels, watched, options.tolerance, options.max_iterations
+        )
+        self._rows = make_rows(cells, couple(layout, options), options.radius_nm)
+        self._order, self._free = first_order(layout, options.seed), free_zones(layout, drive.cells) >= 0
+        self._randomize, self._alone = bool(options.randomize), (threads or team.cores()) == 1
 
     def advance(self, chunk: Chunk) -> tuple[Array, Array]:
-        values, stable = np.empty((chunk.keep.sum(), len(self._watched))), np.empty(len(chunk.rows), bool)
-        replay.advance(
-            self._network, self._run, chunk, self._drive.cells, self._drive.levels, self._watched, values, stable
-        )
+        values, stable = np.empty((chunk.keep.sum(), len(self._run.watched))), np.empty(len(chunk.rows), bool)
+        width = np.count_nonzero(self._free) + replay.SPARE
+        firsts = range(0, len(stable), max(_QUEUED_CELLS // width, 1))
+
+        def shuffle(first: int) -> Array:
+            queues = np.empty((min(firsts.step, len(stable) - first), width), np.uint32)
+            shuffling.fill_queues(self._order, self._free, chunk.start + first, self._randomize, queues)
+            return queues
+
+        recorded = 0
+        with open_workers(1) as shuffler:
+            for first, queues in zip(firsts, (map if self._alone else shuffler.map)(shuffle, firsts)):
+                recorded += replay.advance(self._rows, self._run, chunk, first, queues, values[recorded:], stable)
         return values, stable

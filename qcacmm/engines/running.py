@@ -144,7 +144,7 @@ def _start(
     if isinstance(options, ReplayOptions):
         from qcacmm.engines.replay import ReplayEngine
 
-        return ReplayEngine(layout, drive, watched, options)
+        return ReplayEngine(layout, drive, watched, options, threads)
     packing = pack(layout, drive.cells, options, repeats)
     if isinstance(options, BistableOptions):
         from qcacmm.engines.bistable import BistableEngine

@@ -8,7 +8,7 @@ from qcacmm.engines.coupling import Network
 from qcacmm.engines.kernels.bath import thermal_state
 from qcacmm.engines.kernels.compiling import kernel
 from qcacmm.engines.kernels.field import whole_field
-from qcacmm.engines.kernels.replay import field_j, shuffle
+from qcacmm.engines.kernels.shuffling import shuffle
 from qcacmm.engines.kernels.simd import load, store
 from qcacmm.engines.sweep_order import SweepOrder
 from qcacmm.model.layout import Array
@@ -70,7 +70,9 @@ def start_up(
                 if skip or not clocks_j[cell]:
                     skip = not skip
                     continue
-                field = field_j(network, state, cell)
+                field = 0.0
+                for pair in range(network.starts[cell], network.starts[cell + 1]):
+                    field += network.energies_j[pair] * state[network.neighbours[pair]]
                 energy = math.sqrt(field * field + 4 * clocks_j[cell] * clocks_j[cell])
                 scale = math.tanh(energy * coldness) / energy
                 x, z = 2 * clocks_j[cell] * scale, -field * scale

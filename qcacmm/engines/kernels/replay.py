@@ -1,110 +1,128 @@
-"""QCADesigner's own bistable run: shuffled in-place sweeps that stop when the last cell is still."""
+"""QCADesigner's own bistable run: shuffled in-place sweeps that stop when the last cell is still.
 
-import math
-from typing import NamedTuple
+A field must be summed in QCADesigner's order, so each addition waits for the one before. Four cells are therefore
+summed side by side. That changes nothing while none is a neighbour of another, and the rest of such a four is redone.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from qcacmm.engines.clocking import Chunk
-from qcacmm.engines.coupling import Network
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
-from qcacmm.engines.kernels.simd import prefetch
-from qcacmm.engines.sweep_order import LAG, SweepOrder
+from qcacmm.engines.kernels.simd import llvm_function, prefetch
+from qcacmm.engines.rows import Rows, may_interact
 from qcacmm.model.layout import Array
+
+SPARE = 8
+"""How far a sweep reads past the last cell of its queue."""
+
+_may_interact = helper(may_interact)
 
 
 class Replay(NamedTuple):
-    """A run in progress. `zones` is -1 for a cell that is not free. `still` holds one flag."""
+    """A run in progress. `still` holds one flag. The cells in `inputs` take their values from a row of `levels`."""
 
     state: Array
-    zones: Array
-    order: SweepOrder
     still: Array
+    inputs: Array
+    levels: Array
+    watched: Array
     tolerance: float
     max_iterations: int
-    randomize: bool
 
 
 @helper
-def _draw(random: Array, count: int) -> None:
-    a, b, c = random[LAG - 3], random[LAG - 2], random[LAG - 1]
-    for place in range(np.uint64(count)):
-        a, b, c = b, c, np.uint32(a + random[place])
-        random[place + np.uint64(LAG)] = c
-
-
-@routine
-def shuffle(sweep: SweepOrder) -> None:
-    """Make, in each layer of n cells, n swaps of two cells drawn as rand() % n."""
-    order, layers, random = sweep
-    _draw(random, 2 * len(order))
-    for layer in range(len(layers) - 1):
-        first, last = np.uint64(layers[layer]), np.uint64(layers[layer + 1])
-        size, shift = max(last - first, np.uint64(1)), np.uint64(31)
-        # Division of 31-bit numbers as a multiplication, which is exact with this factor and much quicker.
-        while np.uint64(1) << (shift - np.uint64(31)) < size:
-            shift += np.uint64(1)
-        factor = (np.uint64(1) << shift) // size + np.uint64(1)
-        for swap in range(first, last):
-            at = np.uint64(LAG) + swap + swap
-            a, b = np.uint64(random[at]) >> np.uint64(1), np.uint64(random[at + np.uint64(1)]) >> np.uint64(1)
-            a, b = first + a - (a * factor >> shift) * size, first + b - (b * factor >> shift) * size
-            order[a], order[b] = order[b], order[a]
-    for place in range(LAG):
-        random[place] = random[2 * len(order) + place]
-
-
-@helper
-def field_j(network: Network, state: Array, cell: int) -> float:
-    """Return the sum of kink energies times polarizations around one cell."""
-    total = 0.0
-    for pair in range(np.uint64(network.starts[cell]), np.uint64(network.starts[cell + np.uint32(1)])):
-        total += network.energies_j[pair] * state[network.neighbours[pair]]
+def _add_four(rows: Rows, state: Array, cell: Any, offset: int, total: float) -> float:
+    # Past the end of its row, a cell reads the zeros at the start. A branch for that would be unpredictable.
+    neighbours, energies = cell.neighbours + offset, (cell.energies + offset) * np.uint64(offset < cell.length)
+    for term in range(np.uint64(4)):
+        total += rows.energies_j[energies + term] * state[rows.neighbours[neighbours + term]]
     return total
 
 
+@intrinsic
+def _respond(_: Any, fields_j: Any, clocks_j: Any) -> Any:
+    """Return four polarizations, with one vector division for all. QCADesigner takes P = x below 0.001, and 1 above 1000."""
+    vector, word = ir.VectorType(ir.DoubleType(), 4), ir.IntType(32)
+
+    def generate(context: Any, builder: Any, _: Any, tuples: Any) -> Any:
+        fields, clocks = vector(ir.Undefined), vector(ir.Undefined)
+        for lane in range(4):
+            fields = builder.insert_element(fields, builder.extract_value(tuples[0], lane), word(lane))
+            clocks = builder.insert_element(clocks, builder.extract_value(tuples[1], lane), word(lane))
+        x, one = builder.fdiv(fields, builder.fadd(clocks, clocks)), vector(1.0)
+        size, sign = llvm_function("fabs")(builder, x), llvm_function("copysign")(builder, one, x)
+        new = builder.fdiv(x, llvm_function("sqrt")(builder, builder.fadd(one, builder.fmul(x, x))))
+        new = builder.select(builder.fcmp_ordered("<", size, vector(0.001)), x, new)
+        new = builder.select(builder.fcmp_ordered(">", size, vector(1000.0)), sign, new)
+        return context.make_tuple(builder, fields_j, [builder.extract_element(new, word(lane)) for lane in range(4)])
+
+    return fields_j(fields_j, clocks_j), generate
+
+
+@helper
+def _set(state: Array, cell: int, new: float, moving: bool) -> tuple[float, bool]:
+    change, state[cell] = abs(new - state[cell]), new
+    return change, moving or change > 1e-9 * abs(new) + 1e-30
+
+
 @routine
-def _sweep(network: Network, run: Replay, clocks: Array) -> tuple[bool, bool]:
-    """Update every free cell. Return whether the last is within the tolerance, and whether all are at rest."""
-    state, change, moving = run.state, 0.0, False
-    cells = run.order.cells
-    for place in range(len(cells)):
+def _sweep(rows: Rows, run: Replay, queue: Array, clocks: Array) -> tuple[bool, bool]:
+    """Update the cells of `queue`. Return whether the last is within the tolerance, and whether all are at rest."""
+    state, change, moving, place = run.state, 0.0, False, 0
+    while place < len(queue) - SPARE:
         # The order is random, so the processor cannot guess which couplings come next.
-        soon = network.starts[cells[min(place + 4, len(cells) - 1)]]
-        for offset in range(0, 32, 8):
-            prefetch(network.energies_j, soon + offset)
-            prefetch(network.neighbours, soon + offset)
-        cell = cells[np.uint64(place)]
-        zone = run.zones[cell]
-        if zone >= 0:
-            x = field_j(network, state, cell) / (2.0 * clocks[np.uint8(zone)])
-            # QCADesigner takes P = x below 0.001 and +-1 above 1000. A branch on the first would be unpredictable.
-            new = x / math.sqrt(1 + x * x * (abs(x) >= 0.001)) if abs(x) <= 1000.0 else math.copysign(1.0, x)
-            change = abs(new - state[cell])
-            moving |= change > 1e-9 * abs(new) + 1e-30
-            state[cell] = new
+        for ahead in range(4, SPARE):
+            soon = rows.cells[queue[np.uint64(place + ahead)]].neighbours
+            prefetch(rows.neighbours, soon)
+            prefetch(rows.neighbours, soon + 16)
+        i, j = queue[np.uint64(place)], queue[np.uint64(place + 1)]
+        k, m = queue[np.uint64(place + 2)], queue[np.uint64(place + 3)]
+        a, b, c, d = rows.cells[i], rows.cells[j], rows.cells[k], rows.cells[m]
+        on_a = on_b = on_c = on_d = 0.0
+        for offset in range(np.uint64(0), np.uint64(max(a.length, b.length, c.length, d.length)), np.uint64(4)):
+            on_a, on_b = _add_four(rows, state, a, offset, on_a), _add_four(rows, state, b, offset, on_b)
+            on_c, on_d = _add_four(rows, state, c, offset, on_c), _add_four(rows, state, d, offset, on_d)
+        new = _respond((on_a, on_b, on_c, on_d), (clocks[a.zone], clocks[b.zone], clocks[c.zone], clocks[d.zone]))
+        change, moving = _set(state, i, new[0], moving)
+        place += 1
+        if _may_interact(a, b):
+            continue
+        change, moving = _set(state, j, new[1], moving)
+        place += 1
+        if _may_interact(a, c) | _may_interact(b, c):
+            continue
+        change, moving = _set(state, k, new[2], moving)
+        place += 1
+        if _may_interact(a, d) | _may_interact(b, d) | _may_interact(c, d):
+            continue
+        change, moving = _set(state, m, new[3], moving)
+        place += 1
     return change <= run.tolerance, not moving
 
 
 @kernel
-def advance(
-    network: Network, run: Replay, chunk: Chunk, inputs: Array, levels: Array, watched: Array, out: Array, stable: Array
-) -> None:
-    """Run the samples of `chunk`. Fill `out` with the kept values of `watched`, and `stable` for every sample."""
+def advance(rows: Rows, run: Replay, chunk: Chunk, first: int, queues: Array, out: Array, stable: Array) -> int:
+    """Run a sample of `chunk` for each of `queues`, from `first`, and fill its entry of `stable`.
+
+    Kept values go to the rows of `out`. Returns how many there were.
+    """
     recorded = 0
-    for sample in range(len(chunk.rows)):
-        for _ in range(int(run.randomize) + int(chunk.start + sample == 0)):
-            shuffle(run.order)
+    for sample in range(first, first + len(queues)):
         stable[sample] = True
         # Once a whole sweep changes nothing in nine digits, none will until a clock or an input moves.
         if chunk.moved[sample] or not run.still[0]:
-            for place in range(len(inputs)):
-                run.state[inputs[place]] = levels[chunk.rows[sample], place]
+            for place in range(len(run.inputs)):
+                run.state[run.inputs[place]] = run.levels[chunk.rows[sample], place]
             for _ in range(run.max_iterations):
-                stable[sample], run.still[0] = _sweep(network, run, chunk.clocks_j[sample])
+                stable[sample], run.still[0] = _sweep(rows, run, queues[sample - first], chunk.clocks_j[sample])
                 if stable[sample]:
                     break
         if chunk.keep[sample]:
-            for place in range(len(watched)):
-                out[recorded, place] = run.state[watched[place]]
+            for place in range(len(run.watched)):
+                out[recorded, place] = run.state[run.watched[place]]
             recorded += 1
+    return recorded

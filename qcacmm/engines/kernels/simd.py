@@ -59,11 +59,13 @@ def _binary(emit: Callable[..., Any]) -> Any:
     return intrinsic(lambda _, a, b: _emitter(emit, _LANES, a, b))
 
 
-def _llvm(name: str) -> Callable[..., Any]:
+def llvm_function(name: str) -> Callable[..., Any]:
+    """Return an emitter of LLVM's function `name` on vectors of one type."""
+
     def emit(builder: Any, *values: Any) -> Any:
-        signature = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
-        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{WIDTH}f32")
-        return builder.call(function, values)
+        kind = values[0].type
+        signature, suffix = ir.FunctionType(kind, [kind] * len(values)), f"v{kind.count}{kind.element.intrinsic_name}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values)
 
     return emit
 
@@ -94,8 +96,8 @@ _add_operator(operator.mul, "fmul")
 _add_operator(operator.truediv, "fdiv")
 
 spread = _unary(lambda _, a: a)
-sqrt = _unary(_llvm("sqrt"))
-magnitude = _unary(_llvm("fabs"))
+sqrt = _unary(llvm_function("sqrt"))
+magnitude = _unary(llvm_function("fabs"))
 largest = _unary(_across(_pick(">")), types.float32)
 larger = _binary(_pick(">"))
 smaller = _binary(_pick("<"))
