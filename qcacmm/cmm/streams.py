@@ -120,7 +120,7 @@ def _read_each_row(script: Script) -> None:
             script.present((after < threshold) & (after > 0))
 
 
-def _add_random(script: Script, random: np.random.RandomState, training: float, clearing: float = 0.0) -> None:
+def _add_random(script: Script, random: "np.random.RandomState", training: float, clearing: float = 0.0) -> None:
     """Add vectors that each set about the share `training` of the neurons, with sparse, dense and marginal cues."""
     spec = script.spec
     for _ in range(_RANDOM_VECTORS):

@@ -36,12 +36,13 @@ class BistableEngine:
             budgets=np.zeros(strips, np.int64),
             outcomes=np.zeros(strips, np.int64),
             span=np.zeros(1, np.int64),
-            parity=np.zeros(1, np.int64),
-            team=np.zeros(team.SIZE, np.int64),
+            reach=np.zeros(1, np.float32),
+            team=team.new_team(strips // 2),
             # Single precision cannot tell smaller changes from rounding.
             tolerance=max(options.tolerance, 1e-6),
         )
-        self._helpers = min(threads or team.cores(), strips // 2) - 1
+        threads = min(threads or team.cores(), strips // 2)
+        self._homes = [helper * (strips // 2) // threads for helper in range(1, threads)]
         self._slots, self._factors = packing.slots[watched], packing.factors[watched].astype(np.float32)
         self._clocks_j, self._row, self._trend = np.full(4, options.clock_high_j), -1, np.zeros(4)
         self._converged = True
@@ -78,13 +79,13 @@ class BistableEngine:
     def _helped(self) -> Iterator[None]:
         finished = Event()
 
-        def assist() -> None:
+        def assist(home: int) -> None:
             # A helper that finds no work sleeps, since it may be sharing a core with the thread that it waits for.
             while not finished.is_set():
-                bistable.assist(self._blocks, self._solver)
+                bistable.assist(self._blocks, self._solver, home)
                 finished.wait(0.001)
 
-        helpers = [Thread(target=assist, daemon=True) for _ in range(self._helpers)]
+        helpers = [Thread(target=assist, args=(home,), daemon=True) for home in self._homes]
         try:
             for helper in helpers:
                 helper.start()

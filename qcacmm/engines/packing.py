@@ -14,7 +14,7 @@ STRONG = 0.15
 
 _FEWEST_LANES = 4
 _BAND_RADII, _BAND_CELLS = 2.4, 256
-_STRIP_BLOCKS = 24
+_SHARED_BLOCKS, _STRIP_BLOCKS = 64, 256
 
 
 def group_cells(network: Network, kinds: Array, most: int) -> tuple[Array, Array]:
@@ -31,18 +31,10 @@ def pack(layout: Layout, driven: Array, options: Options, repeats: Repeats | Non
 
     `repeats` says how the layout repeats itself, if the caller knows.
     """
-    from qcacmm.engines.kernels.packing import build_columns, link_blocks
-
     network, unit_j = couple(layout, options), options.clock_high_j
     places = _place(layout, network, driven, options.radius_nm, repeats)
-    count = len(places.offsets)
-    sheet = np.zeros(WIDTH * WIDTH * (int(np.diff(network.starts).max(initial=0)) + 2), np.float32)
-    bounds, stiffness = np.zeros(2 * count + 1, np.int64), aligned(places.size)
-    columns, bits = build_columns(network, places, unit_j, sheet, sheet.view(np.uint32), bounds, stiffness)
-    weights = aligned(len(bits))
-    weights[:] = bits.view(np.float32)
-    wake_starts = np.zeros(count + 1, np.int64)
-    wakes = link_blocks(network, places, unit_j, wake_starts)
+    bounds, columns, weights, stiffness = _build_columns(network, places, unit_j)
+    wake_starts, wakes = _link_blocks(network, places, unit_j, len(columns))
     blocks = Blocks(
         offsets=places.offsets,
         zones=places.zones,
@@ -60,14 +52,51 @@ def pack(layout: Layout, driven: Array, options: Options, repeats: Repeats | Non
     return Packing(blocks, places.slots, places.factors)
 
 
+def _build_columns(network: Network, places: Places, unit_j: float) -> tuple[Array, Array, Array, Array]:
+    from qcacmm.engines.kernels.packing import Columns, build_columns
+
+    count, widest = len(places.offsets), WIDTH * (int(np.diff(network.starts).max(initial=0)) + 2)
+    sheet = np.zeros(WIDTH * widest, np.float32)
+    work = Columns(
+        bounds=np.zeros(2 * count + 1, np.int64),
+        columns=np.empty(2 * (len(network.neighbours) + 2 * WIDTH * count), np.uint32),
+        weights=np.zeros(4 * len(sheet), np.uint32),
+        stiffness=aligned(places.size),
+        sheet=sheet,
+        bits=sheet.view(np.uint32),
+        sources=np.zeros(widest, np.uint32),
+        column_of=np.zeros(places.size, np.uint32),
+        seen=np.zeros(min(64 * count + 1, 1 << 20), np.uint32),
+    )
+    done, stored = 0, WIDTH
+    while done < count:
+        work = work._replace(weights=np.append(work.weights, np.zeros_like(work.weights)))
+        done, stored = build_columns(network, places, unit_j, work, done, stored)
+    weights = aligned(stored)
+    weights[:] = work.weights[:stored].view(np.float32)
+    return work.bounds, work.columns[: work.bounds[-1]].copy(), weights, work.stiffness
+
+
+def _link_blocks(network: Network, places: Places, unit_j: float, columns: int) -> tuple[Array, Array]:
+    from qcacmm.engines.kernels.packing import Links, link_blocks
+
+    # A block acts on the blocks that act on it, and each of its columns reads two at most.
+    starts, wakes = np.zeros(len(places.offsets) + 1, np.int64), np.empty(2 * columns, np.uint32)
+    push, reach = np.zeros(len(places.slots), np.float32), np.zeros(len(places.offsets), np.float32)
+    link_blocks(network, places, unit_j, Links(starts, wakes, wakes.view(np.float32), push, reach))
+    return starts, wakes[: starts[-1]].copy()
+
+
 def _place(layout: Layout, network: Network, driven: Array, radius_nm: float, repeats: Repeats | None) -> Places:
     cells, zones = layout.cells, free_zones(layout, driven)
     free, fixed = np.flatnonzero(zones >= 0), cells["function"] == Function.FIXED
-    slots, bands = np.zeros(len(cells), np.int64), _bands(cells["y_nm"], _BAND_RADII * radius_nm)
+    slots, tops = np.zeros(len(cells), np.int64), _band_tops(cells["y_nm"], _BAND_RADII * radius_nm)
     tiled, aligned_blocks = _place_repeats(free, repeats or find_repeats(cells, radius_nm), slots)
     loose = zones.copy()
     loose[tiled] = -1
-    count = aligned_blocks + _place_groups(layout, network, loose, bands, slots)
+    count = aligned_blocks + _place_groups(
+        layout, network, loose, tops.searchsorted(cells["y_nm"], side="right"), slots
+    )
     # An aligned column may start up to 15 slots before a block, so the first 16 slots stay empty.
     slots += WIDTH * (1 + aligned_blocks * (loose >= 0))
     members = np.full(WIDTH * (count + 1), -1)
@@ -76,8 +105,12 @@ def _place(layout: Layout, network: Network, driven: Array, radius_nm: float, re
     slots[fixed] = ones = len(members) + -(-len(driven) // WIDTH) * WIDTH
 
     # Slots keep the copies of a cell together, while blocks are numbered from the top of the layout down.
-    one_member = members.reshape(-1, WIDTH)[1:].max(axis=1, initial=0)
-    order = np.lexsort((zones[one_member], bands[one_member]))
+    lanes = members.reshape(-1, WIDTH)[1:]
+    one_member = lanes.max(axis=1, initial=0)
+    heights = cells["y_nm"][np.where(lanes >= 0, lanes, one_member[:, None])]
+    middles = (heights.min(axis=1) + heights.max(axis=1)) / 2
+    quarters = np.argsort(np.argsort(middles, kind="stable")) * 4 // max(count, 1)
+    order = np.lexsort((zones[one_member], tops.searchsorted(middles, side="right"), quarters))
     block_of = np.full(len(cells), -1, np.int32)
     block_of[free] = np.argsort(order)[slots[free] // WIDTH - 1]
     return Places(
@@ -113,19 +146,24 @@ def _place_groups(layout: Layout, network: Network, zones: Array, bands: Array, 
     return fill_blocks(order, shelves, groups, sizes, slots)
 
 
-def _bands(y: Array, height: float) -> Array:
-    """Number horizontal bands, each at least `height` high and with enough cells to fill its blocks."""
+def _band_tops(y: Array, height: float) -> Array:
+    """Return where horizontal bands meet. Each is at least `height` high, with enough cells to fill its blocks."""
     ordered, tops, place = np.sort(y), [], 0
     while place + _BAND_CELLS <= len(y):
         tops.append(ordered[place])
         place = max(int(ordered.searchsorted(ordered[place] + height, side="right")), place + _BAND_CELLS)
-    return np.searchsorted(np.array(tops[1:]), y, side="right")
+    return np.array(tops[1:])
 
 
 def _cut_strips(wake_starts: Array, wakes: Array) -> Array:
+    """Return an even number of strips. Threads wait for the longest, so four equal ones beat many unequal ones."""
     count = len(wake_starts) - 1
     furthest = np.maximum.accumulate(np.append(0, wakes[::2] // 2))[wake_starts // 2] + 1
-    cuts = [0]
-    while cuts[-1] < count:
-        cuts.append(min(max(int(furthest[cuts[-1]]), cuts[-1] + _STRIP_BLOCKS), count))
-    return np.array(cuts)
+    best = np.array([0, count, count])
+    for parts in range(4, 4 + max(count // _STRIP_BLOCKS - 3, count >= _SHARED_BLOCKS), 4)[:16]:
+        cuts = [0]
+        for part in range(1, parts + 1):
+            cuts.append(min(max(int(furthest[cuts[-1]]), -(-count * part // parts)), count))
+        if parts == 4 or np.diff(cuts).max() <= 1.1 * count / parts:
+            best = np.array(cuts)
+    return best

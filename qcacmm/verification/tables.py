@@ -139,7 +139,7 @@ def _judge(
     )
 
 
-def _shuffle(table: TruthTable, random: np.random.RandomState) -> tuple[Array, Array]:
+def _shuffle(table: TruthTable, random: "np.random.RandomState") -> tuple[Array, Array]:
     """Return unchecked rows that flush the power-up state, the table in its own order, and then in random orders."""
     free = table.inputs == UNKNOWN
     ways = 2.0 ** free.sum(axis=1).clip(max=60)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qcacmm.engines.blocks import WIDTH, Blocks
+from qcacmm.engines.blocks import Blocks
 from qcacmm.engines.kernels import team
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
 from qcacmm.engines.kernels.field import allowed_error, inner_field, outer_field
@@ -14,6 +14,8 @@ from qcacmm.model.layout import Array
 _INNER_UPDATES = 16
 _FEWEST_BLOCKS = 16
 _PUSHED, _STUCK = 1, 2
+_PREDICT = 2
+"""The team's task of predicting a step. Tasks 0 and 1 relax the even and the odd strips."""
 
 
 class Solver(NamedTuple):
@@ -23,7 +25,7 @@ class Solver(NamedTuple):
     field since its last update, from earlier and from later blocks (apart, as different threads add to them), and
     `urgencies` turns that into a multiple of the allowed error. By zone: `gains` is 1 / (2 clock) and `trends` the
     sign of its change. By strip: `budgets` has the updates left and `outcomes` the last result. `span` holds the
-    length of the last step, and `parity` says whose turn it is.
+    length of the last step, and `reach` that of this one as a multiple of it.
     """
 
     state: Array
@@ -35,7 +37,7 @@ class Solver(NamedTuple):
     budgets: Array
     outcomes: Array
     span: Array
-    parity: Array
+    reach: Array
     team: Array
     tolerance: float
 
@@ -117,22 +119,54 @@ def _relax_strip(blocks: Blocks, solver: Solver, strip: int) -> None:
     solver.outcomes[strip], solver.budgets[strip] = outcome, budget
 
 
+@helper
+def _predict(blocks: Blocks, solver: Solver, first: int, end: int) -> None:
+    """Extrapolate from the last two solutions, but never across 0: that could pick the wrong stable state."""
+    reach = solver.reach[0]
+    for block in range(np.uint64(first), np.uint64(end)):
+        at = blocks.offsets[block]
+        now = load(solver.state, at)
+        guess, half, limit = now + (now - load(solver.last, at)) * reach, now * 0.5, now / (magnitude(now) + 1e-30)
+        store(solver.last, at, now)
+        store(solver.state, at, smaller(larger(guess, smaller(half, limit)), larger(half, limit)))
+        solver.debts[block + block], solver.urgencies[block] = 1, 2
+
+
 @routine
-def _work(blocks: Blocks, solver: Solver, patience: int) -> None:
-    """Take strips until `patience` looks in a row have found none."""
-    idle = 0
-    while idle < patience:
-        job = team.take(solver.team)
-        idle = idle + 1 if job < 0 else 0
-        if job >= 0:
-            _relax_strip(blocks, solver, 2 * job + solver.parity[0])
-            team.report(solver.team)
+def _work(blocks: Blocks, solver: Solver, round_: int, home: int) -> None:
+    """Take pairs of strips from `home` on, and then the ends of other threads' shares."""
+    jobs, done = team.size(solver.team), 0
+    for direction in range(1, -2, -2):
+        for place in range(int(direction < 0), jobs):
+            job = (home + direction * place) % jobs
+            task = team.take(solver.team, round_, job)
+            if task < 0:
+                break
+            if task == _PREDICT:
+                _predict(blocks, solver, blocks.strips[2 * job], blocks.strips[2 * job + 2])
+            else:
+                _relax_strip(blocks, solver, 2 * job + task)
+            done += 1
+    team.report(solver.team, done)
 
 
 @kernel
-def assist(blocks: Blocks, solver: Solver) -> None:
+def assist(blocks: Blocks, solver: Solver, home: int) -> None:
     """Help the thread that runs `advance`. Return once it pauses for longer than it needs between two steps."""
-    _work(blocks, solver, 50_000 + 100 * len(blocks.zones))
+    seen, idle = 0, 0
+    while idle < 200_000 + 400 * len(blocks.zones):
+        round_, idle = team.current_round(solver.team), idle + 1
+        if round_ != seen:
+            _work(blocks, solver, round_, home)
+            seen, idle = round_, 0
+
+
+@helper
+def _lead(blocks: Blocks, solver: Solver, task: int) -> None:
+    team.post(solver.team, task)
+    _work(blocks, solver, team.current_round(solver.team), np.int64(0))
+    while not team.finished(solver.team):
+        pass
 
 
 @helper
@@ -142,32 +176,14 @@ def _relax(blocks: Blocks, solver: Solver, iterations: int) -> bool:
     for strip in range(strips):
         solver.budgets[strip] = iterations * max(blocks.strips[strip + 1] - blocks.strips[strip], _FEWEST_BLOCKS)
     while True:
-        solver.parity[0] = parity = turn & 1
-        team.post(solver.team, (strips + 1 - parity) // 2)
-        _work(blocks, solver, np.int64(1))
-        while not team.finished(solver.team):
-            pass
+        _lead(blocks, solver, turn & 1)
         outcome = 0
-        for strip in range(parity, strips, 2):
+        for strip in range(turn & 1, strips, 2):
             outcome |= solver.outcomes[strip]
         stuck |= outcome & _STUCK
         turn += 1
         if turn > 1 and not outcome & _PUSHED:
             return not stuck
-
-
-@helper
-def _predict(blocks: Blocks, solver: Solver, reach: float) -> None:
-    """Extrapolate from the last two solutions, but never across 0: that could pick the wrong stable state."""
-    for block in range(len(blocks.offsets)):
-        at = (block + 1) * WIDTH
-        now = load(solver.state, at)
-        guess, half, limit = now + (now - load(solver.last, at)) * reach, now * 0.5, now / (magnitude(now) + 1e-30)
-        store(solver.last, at, now)
-        store(solver.state, at, smaller(larger(guess, smaller(half, limit)), larger(half, limit)))
-        solver.debts[2 * block], solver.urgencies[block] = 1, 2
-    for slot in range(blocks.free_slots, len(solver.state)):
-        solver.last[slot] = solver.state[slot]
 
 
 @helper
@@ -191,7 +207,10 @@ def advance(
     while done < len(steps.rows) - 1:
         end = _next_step(steps, done)
         span, smooth = end - done, steps.stops[end] < 2
-        _predict(blocks, solver, span / solver.span[0] if smooth and solver.span[0] else 0.0)
+        solver.reach[0] = span / solver.span[0] if smooth and solver.span[0] else 0.0
+        _lead(blocks, solver, np.int64(_PREDICT))
+        for slot in range(blocks.free_slots, len(state)):
+            solver.last[slot] = state[slot]
         solver.span[0] = span if smooth else 0
         for zone in range(4):
             solver.gains[zone] = steps.gains[end, zone]

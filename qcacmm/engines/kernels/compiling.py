@@ -1,20 +1,20 @@
 """How kernels are compiled.
 
+They create no arrays. So they count no references in their inner loops, and start without numba's memory runtime.
+
 numba's cache notices edits to a kernel's own file only. After editing a module that kernels import, delete
 `__pycache__` here (`make clean`).
 """
 
 import contextlib
 import logging
-from collections.abc import Callable
 from typing import Any
 
 from numba import njit
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
-_FLAGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_FLAGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -35,13 +35,13 @@ event.register("numba:compile", _Announcer())
 
 
 class _LightContext:
-    """A compiler's context that prepares only what running cached code needs."""
+    """A compiler's context that skips its set-up, which cached code that creates no arrays does not need."""
 
     def __init__(self, context: Any) -> None:
         self._context = context
 
     def refresh(self) -> None:
-        rtsys.initialize(self._context)
+        pass
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._context, name)
@@ -54,25 +54,17 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         return super().load_overload(signature, _LightContext(context))
 
 
-def _cached(**flags: bool) -> Callable[[Any], Any]:
-    def compile_(function: Any) -> Any:
-        dispatcher = njit(**_FLAGS, **flags)(function)
-        # With no folder to write to, neither in the install nor the user's, each run compiles afresh.
-        with contextlib.suppress(RuntimeError):
-            dispatcher._cache = _Cache(function)
-        return dispatcher
-
-    return compile_
+def kernel(function: Any) -> Any:
+    """Compile an entry point when it is first called, and keep the code on disk."""
+    dispatcher = njit(**_FLAGS)(function)
+    # With no folder to write to, neither in the install nor the user's, each run compiles afresh.
+    with contextlib.suppress(RuntimeError):
+        dispatcher._cache = _Cache(function)
+    return dispatcher
 
 
-allocating_kernel = _cached()
-"""An entry point that creates arrays."""
-
-kernel = _cached(_nrt=False)
-"""An entry point that creates none, and so need not count references to arrays in its inner loops."""
-
-helper = njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_FLAGS)
+helper = njit(no_cpython_wrapper=True, forceinline=True, **_FLAGS)
 """A small function that only kernels call."""
 
-routine = njit(_nrt=False, no_cpython_wrapper=True, **_FLAGS)
+routine = njit(no_cpython_wrapper=True, **_FLAGS)
 """A larger function that only kernels call."""

@@ -1,11 +1,41 @@
 """Cuts the free cells into blocks of 16, and the couplings into columns of 16 weights."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from qcacmm.engines.blocks import WIDTH, Places
 from qcacmm.engines.coupling import Network
-from qcacmm.engines.kernels.compiling import allocating_kernel, helper, kernel
+from qcacmm.engines.kernels.compiling import helper, kernel
 from qcacmm.model.layout import Array
+
+
+class Columns(NamedTuple):
+    """Parts of `Blocks`, with the `weights` as their bits, and zeroed space to build them in.
+
+    `sheet` holds one block's columns, and `bits` is its view as integers. `sources` gives the slot of each of those
+    columns, and `column_of` the reverse, plus 1. `seen` is a hash table of offsets into `weights`.
+    """
+
+    bounds: Array
+    columns: Array
+    weights: Array
+    stiffness: Array
+    sheet: Array
+    bits: Array
+    sources: Array
+    column_of: Array
+    seen: Array
+
+
+class Links(NamedTuple):
+    """The wakes of `Blocks`, and zeroed space for one block's field on each cell (`push`) and each block (`reach`)."""
+
+    starts: Array
+    wakes: Array
+    weights: Array
+    push: Array
+    reach: Array
 
 
 @helper
@@ -58,29 +88,16 @@ def _hash(bits: Array, start: int) -> int:
     return (value >> 40) & 0xFFFFFF
 
 
-@allocating_kernel
-def _with_room(values: Array, size: int) -> Array:
-    if size <= len(values):
-        return values
-    longer = np.empty(2 * size, np.uint32)
-    for place in range(len(values)):
-        longer[place] = values[place]
-    return longer
-
-
-@allocating_kernel
+@kernel
 def build_columns(
-    network: Network, places: Places, unit_j: float, sheet: Array, bits: Array, bounds: Array, stiffness: Array
-) -> tuple[Array, Array]:
-    """Return `columns`, and `weights` as their bits, and fill `bounds` and `stiffness`: see `Blocks`.
-
-    `sheet` is zeroed float32 space for one block's columns, and `bits` is its view as integers.
-    """
-    columns, weights = np.empty(1024, np.uint32), np.zeros(1024, np.uint32)
-    seen = np.zeros(min(64 * len(places.offsets) + 1, 1 << 20), np.uint32)
-    column_of, sources = np.zeros(places.size, np.uint32), np.zeros(len(sheet) // WIDTH, np.uint32)
-    ones, stored, written = places.size - WIDTH, WIDTH, 0
-    for block in range(len(places.offsets)):
+    network: Network, places: Places, unit_j: float, work: Columns, start: int, stored: int
+) -> tuple[int, int]:
+    """Fill `work` from block `start` on, until its weights may run out of room. Return the next `start` and `stored`."""
+    bounds, columns, weights, stiffness, sheet, bits, sources, column_of, seen = work
+    ones, written = places.size - WIDTH, bounds[2 * start]
+    for block in range(start, len(places.offsets)):
+        if stored + len(sheet) > len(weights):
+            return block, stored
         first, aligned, own = np.int64(places.offsets[block]), places.aligned[block], 0
         while not aligned and own < WIDTH and (own % 4 or places.members[first + own] >= 0):
             sources[own] = first + own
@@ -101,8 +118,6 @@ def build_columns(
                 sheet[column * WIDTH + lane] += weight * places.factors[other]
                 stiffness[first + lane] += abs(weight) if column < own else 0
         padded = (count + 3) // 4 * 4
-        columns = _with_room(columns, written + 2 * padded)
-        weights = _with_room(weights, stored + WIDTH * padded)
         bounds[2 * block + 1], bounds[2 * block + 2] = written + 2 * own, written + 2 * padded
         for column in range(padded):
             at, source = column * WIDTH, np.int64(sources[column]) if column < count else ones
@@ -117,15 +132,14 @@ def build_columns(
             columns[written], columns[written + 1] = source, seen[key]
             written += 2
             column_of[source] = 0
-    return columns[:written], weights[:stored]
+    return len(places.offsets), stored
 
 
-@allocating_kernel
-def link_blocks(network: Network, places: Places, unit_j: float, starts: Array) -> Array:
-    """Return `wakes` and fill `wake_starts`: see `Blocks`."""
-    wakes, written = np.empty(1024, np.uint32), 0
-    push, reach = np.zeros(len(places.slots), np.float32), np.zeros(len(places.offsets), np.float32)
-    reach_bits = reach.view(np.uint32)
+@kernel
+def link_blocks(network: Network, places: Places, unit_j: float, work: Links) -> None:
+    """Fill `work` with the blocks that each block acts on."""
+    starts, wakes, weights, push, reach = work
+    written = 0
     for block in range(len(places.offsets)):
         for clearing in range(2):
             for lane in range(WIDTH):
@@ -137,13 +151,11 @@ def link_blocks(network: Network, places: Places, unit_j: float, starts: Array) 
                         push[other] = 0
                     elif target >= 0 and target != block:
                         if not reach[target]:
-                            wakes = _with_room(wakes, written + 2)
                             wakes[written] = 2 * target + (target < block)
                             written += 2
                         push[other] += abs(network.energies_j[pair]) / unit_j + 1e-20
                         reach[target] = max(reach[target], push[other])
         for wake in range(starts[block], written, 2):
-            wakes[wake + 1] = reach_bits[wakes[wake] // 2]
+            weights[wake + 1] = reach[wakes[wake] // 2]
             reach[wakes[wake] // 2] = 0
         starts[block + 1] = written
-    return wakes[:written]

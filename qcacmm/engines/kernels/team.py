@@ -1,20 +1,27 @@
 """Lets helper threads take jobs from a running kernel.
 
-A team is an int64 array. The leader never waits for a helper that has not started a job, so a busy machine costs
+A team is an int64 array. Every round has the same jobs, and each thread begins with its own share of them, whose data
+stay in its core's cache. The leader never waits for a helper that has not started a job, so a busy machine costs
 little, and with no helper the leader does all the jobs itself. numba's own thread pool would be simpler, but its
 portable layer aborts when two threads use it, and simulations run in threads here.
 """
 
 from typing import Any
 
+import numpy as np
 from numba import config, types
 from numba.extending import intrinsic
 
 from qcacmm.engines.kernels.compiling import helper
 from qcacmm.model.layout import Array
 
-# Counters of jobs since the team was made, a cache line apart.
-_TAKEN, _POSTED, _FIRST, _DONE, SIZE = 0, 8, 9, 16, 24
+# A cache line each: the round and its task, the jobs done in all rounds, and then the last round of each job.
+_LINE = 16
+_ROUND, _TASK, _DONE, _JOBS = 0, 1, _LINE, 2 * _LINE
+
+
+def new_team(jobs: int) -> Array:
+    return np.zeros(_JOBS + _LINE * jobs, np.int64)
 
 
 def cores() -> int:
@@ -55,28 +62,33 @@ def _claim(_: Any, team: Any, place: Any, ticket: Any) -> Any:
 
 
 @helper
-def post(team: Array, jobs: int) -> None:
-    """Offer jobs 0 to `jobs` - 1. The earlier ones must be finished."""
-    team[_FIRST] = team[_POSTED]
-    _add(team, _POSTED, jobs)
+def size(team: Array) -> int:
+    return (len(team) - _JOBS) // _LINE
 
 
 @helper
-def take(team: Array) -> int:
-    """Return a job that the caller must now do and report, or -1."""
-    while True:
-        ticket = _read(team, _TAKEN)
-        if ticket >= _read(team, _POSTED):
-            return -1
-        if _claim(team, _TAKEN, ticket):
-            return ticket - team[_FIRST]
+def post(team: Array, task: int) -> None:
+    """Start a round. The one before must be finished."""
+    team[_TASK] = task
+    _add(team, _ROUND, 1)
 
 
 @helper
-def report(team: Array) -> None:
-    _add(team, _DONE, 1)
+def current_round(team: Array) -> int:
+    return _read(team, _ROUND)
+
+
+@helper
+def take(team: Array, round_: int, job: int) -> int:
+    """Return the round's task, if the caller must now do it for `job` and report that, or else -1."""
+    return team[_TASK] if _claim(team, _JOBS + _LINE * job, round_ - 1) else -1
+
+
+@helper
+def report(team: Array, jobs: int) -> None:
+    _add(team, _DONE, jobs)
 
 
 @helper
 def finished(team: Array) -> bool:
-    return _read(team, _DONE) == team[_POSTED]
+    return _read(team, _DONE) == team[_ROUND] * size(team)
