@@ -8,7 +8,7 @@ import numpy as np
 
 from qcacmm import limits
 from qcacmm.cmm.session import Session
-from qcacmm.cmm.spec import CmmSpec, find_design
+from qcacmm.cmm.spec import Design
 from qcacmm.engines.running import Progress
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.files import PathLike
@@ -21,7 +21,7 @@ from qcacmm.sweeps.defects import DEFECTS, removable
 from qcacmm.sweeps.journal import Journal
 from qcacmm.sweeps.trials import SINGLE_FAULT, Study, Trial, run_trials
 from qcacmm.verification.tables import Latency
-from qcacmm.verification.verdict import memory_testbenches, verify
+from qcacmm.verification.verdict import design_of, memory_testbenches, verify
 from qcacmm.workers import Workers, open_workers
 
 Levels = Mapping[str, Sequence[float]]
@@ -43,9 +43,10 @@ def plan_study(
 
     `seed` chooses the defects. Without `lanes`, trials run one at a time, exactly as under `verify`.
     """
-    options, design = options or default_options(layout, BistableOptions), None if table else find_design(layout)
-    if design and latency is None:
-        return Study(layout, memory_testbenches(design, 1), options, seed, lanes, _recall_session(layout, design.spec))
+    options = options or default_options(layout, BistableOptions)
+    if not table:
+        design = design_of(layout, latency)
+        return Study(layout, memory_testbenches(design, 1), options, seed, lanes, _recall_session(layout, design))
     report = verify(layout, table, options, latency=latency, hold=hold)
     if not report.passed and latency is None:
         raise QcacmmError(
@@ -54,9 +55,10 @@ def plan_study(
     return Study(layout, [report.testbench], options, seed, lanes, None)
 
 
-def _recall_session(layout: Layout, spec: CmmSpec) -> Session:
+def _recall_session(layout: Layout, design: Design) -> Session:
     """Store a few sparse pairs, as a memory in use would hold, and ask for each."""
-    session, random = Session(layout, None), np.random.RandomState(1)
+    spec, session, random = design.spec, Session(layout, None), np.random.RandomState(1)
+    session.design = design
     pairs = min(max(min(spec.rows, spec.columns) // 2, 1), 8)
     weights = spec.threshold or max(spec.rows.bit_length() - 1, 1), max(spec.columns.bit_length() - 1, 1)
     x, y = (

@@ -39,7 +39,7 @@ def verify(
     what is otherwise found, and `hold` applies each row of a table for that many cycles.
     """
     options = options or default_options(layout, BistableOptions)
-    design = None if table else _design_of(layout, latency)
+    design = None if table else design_of(layout, latency)
     testbenches = memory_testbenches(design, seed) if design else []
 
     def check(options: CosineOptions, latency: Latency, progress: Progress | None, threads: int | None) -> Report:
@@ -99,7 +99,7 @@ def verify_traces(
         return verify_saved(traces, VectorTable(names, bits), table, layout, latency, whole)
     if not layout:
         raise QcacmmError("nothing to check the traces against: give a table with --expect, or a generated layout")
-    design = _design_of(layout, latency)
+    design = design_of(layout, latency)
     testbench = schedule.to_testbench(design, VectorTable(names, bits))
     if (testbench.expected[-1, :-1] == UNKNOWN).all():
         raise QcacmmError(
@@ -115,7 +115,8 @@ def memory_testbenches(design: Design, seed: int) -> list[Testbench]:
     ]
 
 
-def _design_of(layout: Layout, latency: Latency) -> Design:
+def design_of(layout: Layout, latency: Latency) -> Design:
+    """Return a generated memory's description, with any `latency` in place of its own."""
     if not (design := find_design(layout)):
         raise QcacmmError(_NOTHING, layout.source)
     require_pins(layout, design.spec)

@@ -200,3 +200,12 @@ def test_a_cluster_gives_the_same_trials_though_a_worker_is_killed(cli):
                 worker.kill()
                 worker.wait()
     assert Path("t.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+def test_stating_a_memorys_own_latency_changes_nothing_and_another_fails():
+    layout = qcacmm.generate(rows=3, columns=1, threshold=2, readout="threshold")
+    latency = max(qcacmm.verify(layout).latencies.values())
+    plain, stated, wrong = (qcacmm.plan_study(layout, latency=each) for each in (None, latency, latency + 1))
+    assert stated.fingerprint == plain.fingerprint and len(stated.testbenches) > 1
+    points = [qcacmm.sweep(study, {"displace": [0]}, trials=1).points[0] for study in (stated, wrong)]
+    assert (points[0].share, points[0].recall, points[1].share) == (1, 1, 0)
