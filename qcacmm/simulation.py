@@ -41,6 +41,13 @@ def default_vectors(layout: Layout) -> VectorTable | None:
     return schedule.to_table(design, streams.demonstration(design))
 
 
+def choose_stimulus(layout: Layout, vectors: VectorTable | None, exhaustive: bool) -> VectorTable | None:
+    """Return the vectors of a run, or None if it is exhaustive."""
+    if vectors and exhaustive:
+        raise QcacmmError("give vectors or ask for an exhaustive run, not both")
+    return None if exhaustive else vectors or default_vectors(layout)
+
+
 def simulate(
     layout: Layout,
     vectors: VectorTable | None = None,
@@ -56,9 +63,7 @@ def simulate(
     Without `vectors`, a generated layout gets its demonstration and any other an exhaustive run. Without `waveforms`,
     only the samples at which logic is read are kept.
     """
-    if vectors and exhaustive:
-        raise QcacmmError("give vectors or ask for an exhaustive run, not both")
-    vectors = None if exhaustive else vectors or default_vectors(layout)
+    vectors = choose_stimulus(layout, vectors, exhaustive)
     cells = [layout.cell_at(Site(*site)) for site in probes]
     return run(
         layout,

@@ -22,7 +22,7 @@ _MOST_TRACED_INPUTS = 64
 def _near_couplings(layout: Layout) -> Network:
     """Couple cells up to two sites apart. Where most cells then stand alone, the pitch is wider than usual."""
     for spacing in 1, 2, 4:
-        pitch_nm = min(max(spacing * layout.cell_size_nm / 0.9, 0.01), 1000)
+        pitch_nm = min(max(spacing * layout.cell_pitch_nm, 0.01), 1000)
         network = couple(layout, BistableOptions(radius_nm=_REACH_NM).at_pitch(pitch_nm))
         if 2 * np.count_nonzero(np.diff(network.starts)) >= len(layout.cells):
             break
@@ -110,4 +110,4 @@ class ZoneGraph:
         level, nearest = self.offsets("layer") == 0, np.full(len(self.zones), np.inf)
         np.minimum.at(nearest, self.owners[level], np.hypot(self.offsets("x_nm"), self.offsets("y_nm"))[level])
         found = nearest[np.isfinite(nearest)]
-        return round(float(np.median(found)) if len(found) else self.layout.cell_size_nm / 0.9, 6)
+        return round(float(np.median(found)) if len(found) else self.layout.cell_pitch_nm, 6)

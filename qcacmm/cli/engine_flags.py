@@ -20,6 +20,7 @@ from qcacmm.model.options import (
     EnergyOptions,
     Options,
     ReplayOptions,
+    override,
     settings_of,
 )
 from qcacmm.simulation import default_options
@@ -92,6 +93,4 @@ def merge(layout: Layout, kind: type[AnyOptions], path: Path | None, settings: d
         for whole, each in PER_CYCLE.items():
             if whole in given and each in given:
                 raise QcacmmError(f"give --{_SETTINGS[whole].flag} or --{_SETTINGS[each].flag}, not both")
-            if whole in given or each in given:
-                given = {whole: None, each: None} | given
-    return replace(options, **given)
+    return override(options, given)

@@ -74,6 +74,11 @@ def choose_cycles(span: slice | None, cycles: int) -> range:
     return chosen
 
 
+def choose_seed(seed: int | None) -> int:
+    """Return the seed of our own random choices. The flag has no default, so that an option file's seed can apply."""
+    return 1 if seed is None else seed
+
+
 def combine(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):

@@ -3,19 +3,16 @@
 from pathlib import Path
 
 from qcacmm.cmm.spec import find_design
-from qcacmm.errors import QcacmmError
 from qcacmm.formats.files import TRACES_START, TRIALS_HEADER, read_start
 from qcacmm.formats.vectors import read_vectors
 from qcacmm.model.layout import Layout
 from qcacmm.model.signals import VectorTable
-from qcacmm.simulation import default_vectors
+from qcacmm.simulation import choose_stimulus
 
 
 def choose_vectors(layout: Layout, path: Path | None, exhaustive: bool) -> VectorTable | None:
     """Return the stimulus, or None for an exhaustive run."""
-    if path and exhaustive:
-        raise QcacmmError("give --vectors or --exhaustive, not both")
-    return read_vectors(path, layout) if path else None if exhaustive else default_vectors(layout)
+    return choose_stimulus(layout, read_vectors(path, layout) if path else None, exhaustive)
 
 
 def find_table(path: Path, layout: Layout | None, given: Path | None) -> Path | None:

@@ -95,7 +95,7 @@ def command(
             recalls = recall(x, y, np.vstack(cues or [x]), progress=progress, **shared)
     if noise or erase:
         with progress_bar("Measuring accuracy") as progress:
-            shared |= {"noise": noise or (), "erase": erase or (), "seed": 1 if seed is None else seed}
+            shared |= {"noise": noise or (), "erase": erase or (), "seed": flags.choose_seed(seed)}
             points = recall_accuracy(x, y, trials=trials, progress=progress, **shared)
     if plot:
         _plot(points, pairs.name, plot)

@@ -102,7 +102,7 @@ def command(
         )
     with progress_bar("Comparing seeds") as progress:
         races = (
-            find_races(layout, vectors, traces, seeds, first=1 if seed is None else seed, progress=progress)
+            find_races(layout, vectors, traces, seeds, first=flags.choose_seed(seed), progress=progress)
             if seeds
             else None
         )

@@ -110,7 +110,7 @@ def command(
     table_path = find_table(path, layout, expect)
     flags.check_outputs([(output, [".csv"]), (plot, flags.FIGURES)], [path, table_path])
     table = read_truth_table(table_path, layout, sequence=sequence) if table_path else None
-    options, seed = choose_options(layout, settings, seed), 1 if seed is None else seed
+    options, seed = choose_options(layout, settings, seed), flags.choose_seed(seed)
     study = plan_study(layout, table, options, latency=latency, hold=hold, seed=seed, lanes=not one_at_a_time)
     with progress_bar("Running trials") as progress:
         result = sweep(

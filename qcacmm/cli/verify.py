@@ -37,7 +37,7 @@ class _Request:
     settings: dict[str, Any]
 
     def judge(self, path: Path) -> Verdict:
-        start, layout, seed = time.monotonic(), None, 1 if self.seed is None else self.seed
+        start, layout, seed = time.monotonic(), None, flags.choose_seed(self.seed)
         try:
             layout = None if path == self.traces else read_layout(path)
             table = find_table(path, layout, self.expect)

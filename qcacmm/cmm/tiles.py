@@ -80,10 +80,11 @@ def choose_tile(spec: CmmSpec) -> Tile:
     ending, count = "C" if spec.clear else "", spec.threshold or 1
     if spec.readout == "willshaw":
         return library()["WC" if spec.clear else "W42"]
-    name = ("HEAD" if count > 1 else "S" if spec.readout == "serial" and spec.rows > 1 else "OR") + ending
     if count > 1:
-        return replace(_counter(library()[name], library()["SLICE" + ending], count), name=f"T{count}{ending}")
-    return library()[name]
+        return replace(
+            _counter(library()["HEAD" + ending], library()["SLICE" + ending], count), name=f"T{count}{ending}"
+        )
+    return library()[("S" if spec.readout == "serial" and spec.rows > 1 else "OR") + ending]
 
 
 def choose_spine(tile: Tile) -> Tile:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 
 from qcacmm.drawing.canvas import DPI, INK
-from qcacmm.model.layout import Array, Function, Mode, polarization_of
+from qcacmm.model.layout import CELL_SHARE, Array, Function, Mode, polarization_of
 
 SYMBOL_IN = 0.085
 """The smallest cell, in inches, on which dots can be told apart."""
@@ -84,7 +84,7 @@ def _draw_symbols(axes: Axes, cells: Array, size_in: float, shrink: float, depth
 
 def _draw_pixels(axes: Axes, cells: Array, size_nm: float, inches_per_nm: float) -> Painter:
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    pixel_nm = max(size_nm / 0.9, 0.5 / (inches_per_nm * DPI))
+    pixel_nm = max(size_nm / CELL_SHARE, 0.5 / (inches_per_nm * DPI))
     origin = [
         edge - (edge - cells[axis].min(initial=np.inf) + pixel_nm / 2) % pixel_nm if len(cells) else edge
         for edge, axis in ((left, "x_nm"), (top, "y_nm"))

@@ -32,7 +32,7 @@ class ReplayEngine:
 
     def advance(self, chunk: Chunk) -> tuple[Array, Array]:
         values, stable = np.empty((chunk.keep.sum(), len(self._run.watched))), np.empty(len(chunk.rows), bool)
-        width = np.count_nonzero(self._free) + replay.SPARE
+        width = int(self._free.sum()) + replay.SPARE
         firsts = range(0, len(stable), max(_QUEUED_CELLS // width, 1))
 
         def shuffle(first: int) -> Array:

@@ -68,7 +68,7 @@ def _label(text: str, left: float, top: float, rgb: tuple[int, int, int]) -> str
 
 def _substrate(layout: Layout) -> str:
     _, _, right, bottom = layout.box_nm
-    pitch = layout.cell_size_nm / 0.9
+    pitch = layout.cell_pitch_nm
     box = _box(0, 0, max(right + 10 * pitch, 300 * pitch), max(bottom + 10 * pitch, 150 * pitch), _WHITE)
     return f"[TYPE:QCADSubstrate]\n{box}grid_spacing={pitch:f}\n[#TYPE:QCADSubstrate]\n"
 

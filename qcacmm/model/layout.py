@@ -15,6 +15,8 @@ Array = NDArray[Any]
 
 ELECTRON_C = 1.602176462e-19
 STANDARD_PITCH_NM = 20.0
+CELL_SHARE = 0.9
+"""A standard cell's width, as a share of the pitch."""
 
 
 class Function(IntEnum):
@@ -120,7 +122,12 @@ class Layout:
     def cell_size_nm(self) -> float:
         """The width of a typical cell."""
         widths = np.sort(self.cells["width_nm"])
-        return float(widths[len(widths) // 2]) if len(widths) else 0.9 * STANDARD_PITCH_NM
+        return float(widths[len(widths) // 2]) if len(widths) else CELL_SHARE * STANDARD_PITCH_NM
+
+    @property
+    def cell_pitch_nm(self) -> float:
+        """The pitch that goes with the size of a typical cell."""
+        return self.cell_size_nm / CELL_SHARE
 
     @property
     def box_nm(self) -> tuple[float, float, float, float]:
@@ -174,7 +181,7 @@ def make_cells(x_nm: ArrayLike, y_nm: ArrayLike, pitch_nm: float = STANDARD_PITC
     centres = np.stack(np.broadcast_arrays(x_nm, y_nm), axis=-1).reshape(-1, 2).astype(float)
     cells = np.zeros(len(centres), CELL)
     cells["x_nm"], cells["y_nm"] = centres.round(9).T
-    cells["width_nm"] = cells["height_nm"] = round(0.9 * pitch_nm, 9)
+    cells["width_nm"] = cells["height_nm"] = round(CELL_SHARE * pitch_nm, 9)
     cells["dot_diameter_nm"] = round(0.25 * pitch_nm, 9)
     corners = np.array([(1, -1), (1, 1), (-1, 1), (-1, -1)]) * 0.225 * pitch_nm
     cells["dots_nm"] = (centres[:, None] + corners).round(9)

@@ -181,3 +181,10 @@ ENGINES: dict[str, type[CosineOptions]] = {
 
 PER_CYCLE = {"samples": "samples_per_cycle", "duration_s": "period_s"}
 """The settings that give the length of a whole run, each with its rival that gives the length of one cycle."""
+
+
+def override(options: AnyOptions, changes: dict[str, Any]) -> AnyOptions:
+    """Return `options` with `changes`. A length of the run, or of one cycle, unsets its rival."""
+    rivals = PER_CYCLE.items() if isinstance(options, CosineOptions) else ()
+    changes = {name: None for pair in rivals if changes.keys() & pair for name in pair} | changes
+    return replace(options, **changes)

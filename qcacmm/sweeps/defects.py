@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from qcacmm.model.layout import Array, Function, charges_for
+from qcacmm.model.layout import CELL_SHARE, Array, Function, charges_for
 
 
 class Damaged(NamedTuple):
@@ -61,7 +61,7 @@ def _lose(cells: Array, rate: float, random: Generator) -> Damaged:
 
 
 def _add(cells: Array, rate: float, random: Generator) -> Damaged:
-    pitch = cells["width_nm"].max(initial=1e-6) / 0.9
+    pitch = cells["width_nm"].max(initial=1e-6) / CELL_SHARE
     centres = cells["x_nm"] + 1j * cells["y_nm"]
     sites = np.rint((centres - centres[:1]) / pitch).tolist()
     layers = cells["layer"].tolist()

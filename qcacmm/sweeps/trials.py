@@ -3,9 +3,9 @@
 import hashlib
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from qcacmm.engines.blocks import WIDTH
 from qcacmm.engines.running import logic_only, run, same_pace
 from qcacmm.model.checks import Testbench
 from qcacmm.model.layout import CELL, Layout
-from qcacmm.model.options import PER_CYCLE, CosineOptions, ReplayOptions, settings_of
+from qcacmm.model.options import CosineOptions, ReplayOptions, override, settings_of
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.sweeps.defects import DEFECTS, Damaged, remove
 from qcacmm.sweeps.lanes import simulate_in_lanes
@@ -80,15 +80,12 @@ class Study:
             return remove(cells, trial.number), self.options
         if trial.kind not in DEFECTS:
             name = next(name for name, setting in settings_of(self.options).items() if setting.flag == trial.kind)
-            changes: dict[str, Any] = {a: None for pair in PER_CYCLE.items() for a in pair if name in pair}
-            changes[name] = trial.level
-            return sound, replace(self.options, **changes)
+            return sound, override(self.options, {name: trial.level})
         random = np.random.default_rng([self.seed, zlib.crc32(f"{trial.kind} {trial.level!r}".encode()), trial.number])
         if damage := DEFECTS[trial.kind].damage:
             return damage(cells.copy(), trial.level, random), self.options
         lags = (self.options.lags_deg + random.uniform(-trial.level, trial.level, 4)).clip(-90, 90)
-        changes = {f"lag{zone}_deg": lag for zone, lag in enumerate(lags.tolist())}
-        return sound, replace(self.options, **changes)
+        return sound, override(self.options, {f"lag{zone}_deg": lag for zone, lag in enumerate(lags.tolist())})
 
 
 def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:

@@ -77,7 +77,7 @@ def differences(layout: Layout, original: Layout) -> list[str]:
     cells, wanted = layout.cells, original.cells
     ours, theirs = (some.cells[[some.pins[name] for name in original.pins]] for some in (layout, original))
     shift = [float(np.median(ours[axis] - theirs[axis])) for axis in ("x_nm", "y_nm")]
-    pitch = original.cell_size_nm / 0.9
+    pitch = original.cell_pitch_nm
 
     def keys(cells: Array, dx: float, dy: float) -> Array:
         return np.rint((cells["x_nm"] - dx) / pitch) + 1j * (

@@ -14,7 +14,7 @@ from qcacmm.model.signals import UNKNOWN, Traces, VectorTable
 _ENOUGH_CHECKS = 16
 
 
-class Trial(NamedTuple):
+class TableRun(NamedTuple):
     """A run, and the bits that its vectors call for before any delay, shaped (outputs, cycles)."""
 
     table: VectorTable
@@ -37,7 +37,7 @@ class Trial(NamedTuple):
         return self.traces.bits[row, vectors + latency], self.wanted[:, vectors]
 
 
-def find_latency(trials: Sequence[Trial], output: int, longest: int, likely: range, varied: bool, source: str) -> int:
+def find_latency(runs: Sequence[TableRun], output: int, longest: int, likely: range, varied: bool, source: str) -> int:
     """Return the latency at which to judge an output: one that fits if that can be trusted, or else the most plausible.
 
     A fit is trusted if the clock zones make it `likely`, or if it rests on enough checks under `varied` orders of the
@@ -46,7 +46,7 @@ def find_latency(trials: Sequence[Trial], output: int, longest: int, likely: ran
     errors, checks, rivals = dict[int, float](), dict[int, int](), list[int]()
     # A zone 3 beside an input meets each vector as its cycle begins, which reads as a latency of -1.
     for latency in [*range(longest + 1), -1]:
-        parts = [trial.pairs(output, latency) for trial in trials]
+        parts = [run.pairs(output, latency) for run in runs]
         seen, wanted = np.concatenate([part[0] for part in parts]), np.hstack([part[1] for part in parts])
         wanted = np.vstack([wanted, np.where(wanted[output] == UNKNOWN, UNKNOWN, 1 - wanted[output])])
         cared = (wanted != UNKNOWN).sum(axis=1)
@@ -65,7 +65,7 @@ def find_latency(trials: Sequence[Trial], output: int, longest: int, likely: ran
     if likely_rivals and not likely_fits:
         return likely_rivals[0]
     if fits:
-        name = trials[0].signals[output]
+        name = runs[0].signals[output]
         raise QcacmmError(
             f"{name} fits the table at a latency of {fits[0]}, but these vectors are too few or too regular to "
             f"rule out luck; assert it with --latency {name}={fits[0]}, or use more varied vectors",

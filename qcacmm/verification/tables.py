@@ -12,7 +12,7 @@ from qcacmm.model.checks import Report, TruthTable
 from qcacmm.model.layout import Array, Layout
 from qcacmm.model.signals import UNKNOWN, Traces, VectorTable, spell
 from qcacmm.verification.comparison import combine, compare
-from qcacmm.verification.latency import Trial, find_latency, is_varied
+from qcacmm.verification.latency import TableRun, find_latency, is_varied
 
 Latency = int | Mapping[str, int] | None
 """The cycles from a vector to its answer: for all outputs, for some by name, or None to find them."""
@@ -30,7 +30,7 @@ def verify_table(
     """Apply the table's vectors, each for `hold` cycles, and judge every output at its own latency."""
     stated, likely = _stated(table, latency), ZoneGraph(layout).latencies
     longest = _longest(table, stated, likely) + hold
-    random, trials = np.random.RandomState(seed), []
+    random, runs = np.random.RandomState(seed), []
     # What follows a sequence differs between two runs, so that an output read too late cannot fit both.
     for filler in (0, 1) if table.sequence else (0,):
         inputs, outputs = (np.where(table.inputs == UNKNOWN, filler, table.inputs), table.outputs)
@@ -41,8 +41,8 @@ def verify_table(
         vectors = VectorTable(table.input_names, np.vstack([np.repeat(inputs, hold, axis=0), tail]))
         wanted = np.full((len(table.output_names), len(vectors.bits)), UNKNOWN, np.int8)
         wanted[:, : len(inputs) * hold : hold] = outputs.T
-        trials.append(Trial(vectors, table.output_names, wanted, simulate(vectors)))
-    report = _judge(trials, table, stated, longest, likely, varied=not table.sequence or is_varied(table.inputs))
+        runs.append(TableRun(vectors, table.output_names, wanted, simulate(vectors)))
+    report = _judge(runs, table, stated, longest, likely, varied=not table.sequence or is_varied(table.inputs))
     unchecked = [name for name in layout.output_names if name not in table.output_names]
     return replace(report, remarks=(f"not in the table, so not checked: {', '.join(unchecked)}",) * bool(unchecked))
 
@@ -67,9 +67,9 @@ def verify_saved(
         if whole and not len(applied[row]):
             where = f"in cycle {row}" if table.sequence else "at all"
             raise QcacmmError(f"the saved run does not apply the vector {spell(inputs)} {where}", table.source)
-    trial = Trial(vectors, table.output_names, wanted, traces)
+    run = TableRun(vectors, table.output_names, wanted, traces)
     report = _judge(
-        [trial], table, stated, min(_longest(table, stated, likely) + 8, traces.cycles), likely, is_varied(vectors.bits)
+        [run], table, stated, min(_longest(table, stated, likely) + 8, traces.cycles), likely, is_varied(vectors.bits)
     )
     for output, name in enumerate(table.output_names):
         read = (~np.isnan(traces.held[traces.rows[name]])).sum() - report.latencies[name]
@@ -121,7 +121,7 @@ def _longest(table: TruthTable, stated: Mapping[str, int], likely: Mapping[str, 
 
 
 def _judge(
-    trials: list[Trial],
+    runs: list[TableRun],
     table: TruthTable,
     stated: Mapping[str, int],
     longest: int,
@@ -131,12 +131,10 @@ def _judge(
     latencies = {
         name: stated[name]
         if name in stated
-        else find_latency(trials, output, longest, likely.get(name, range(0)), varied, table.source)
+        else find_latency(runs, output, longest, likely.get(name, range(0)), varied, table.source)
         for output, name in enumerate(table.output_names)
     }
-    return replace(
-        combine([compare(trial.testbench(latencies), trial.traces) for trial in trials]), latencies=latencies
-    )
+    return replace(combine([compare(run.testbench(latencies), run.traces) for run in runs]), latencies=latencies)
 
 
 def _shuffle(table: TruthTable, random: "np.random.RandomState") -> tuple[Array, Array]:

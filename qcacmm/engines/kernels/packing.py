@@ -92,7 +92,7 @@ def _hash(bits: Array, start: int) -> int:
 def build_columns(
     network: Network, places: Places, unit_j: float, work: Columns, start: int, stored: int
 ) -> tuple[int, int]:
-    """Fill `work` from block `start` on, until its weights may run out of room. Return the next `start` and `stored`."""
+    """Fill `work` from block `start` on, while its weights have room. Return the next `start` and `stored`."""
     bounds, columns, weights, stiffness, sheet, bits, sources, column_of, seen = work
     ones, written = places.size - WIDTH, bounds[2 * start]
     for block in range(start, len(places.offsets)):

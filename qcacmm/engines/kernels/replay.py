@@ -45,7 +45,7 @@ def _add_four(rows: Rows, state: Array, cell: Any, offset: int, total: float) ->
 
 @intrinsic
 def _respond(_: Any, fields_j: Any, clocks_j: Any) -> Any:
-    """Return four polarizations, with one vector division for all. QCADesigner takes P = x below 0.001, and 1 above 1000."""
+    """Return four polarizations, computed as one vector. QCADesigner takes P = x below 0.001, and 1 above 1000."""
     vector, word = ir.VectorType(ir.DoubleType(), 4), ir.IntType(32)
 
     def generate(context: Any, builder: Any, _: Any, tuples: Any) -> Any:

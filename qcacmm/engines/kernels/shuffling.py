@@ -38,7 +38,7 @@ def shuffle(sweep: SweepOrder) -> None:
 
 @kernel
 def fill_queues(sweep: SweepOrder, free: Array, first_sample: int, randomize: bool, queues: Array) -> None:
-    """Put the free cells in each row of `queues`, in the order of one sample. The last cell repeats to the row's end."""
+    """Put the free cells in each row of `queues`, in the order of one sample. The last one fills the rest."""
     for sample in range(len(queues)):
         for _ in range(int(randomize) + int(first_sample + sample == 0)):
             shuffle(sweep)
