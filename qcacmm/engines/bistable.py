@@ -80,10 +80,12 @@ class BistableEngine:
         finished = Event()
 
         def assist(home: int) -> None:
-            # A helper that finds no work sleeps, since it may be sharing a core with the thread that it waits for.
+            # A helper that finds no work sleeps ever longer: it may share a core with the thread that it waits for.
+            pause_s = 0.001
             while not finished.is_set():
                 bistable.assist(self._blocks, self._solver, home)
-                finished.wait(0.001)
+                finished.wait(pause_s)
+                pause_s *= 4
 
         helpers = [Thread(target=assist, args=(home,), daemon=True) for home in self._homes]
         try:

@@ -18,7 +18,7 @@ WIDTH = 16
 
 
 class Blocks(NamedTuple):
-    """Couplings in units of the clock's high level, block by block from the top of the layout.
+    """Couplings in units of the clock's high level, block by block.
 
     A state vector has 16 empty slots, 16 for each block (at `offsets`), one for each driven input (from
     `free_slots`), and 16 ones that stand for all fixed cells. `columns` holds pairs of a source slot and an offset into
@@ -48,7 +48,7 @@ class Places(NamedTuple):
     """Where the cells are, among `size` slots.
 
     `members` gives the cell in each free slot, or -1. By cell: `slots`, `block_of` (-1 unless it is free), and
-    `factors`, a fixed cell's polarization and 1 for others. `offsets`, `zones` and `aligned` are as in `Blocks`.
+    `factors`, a fixed cell's polarization and 1 for others. The other arrays are as in `Blocks`.
     """
 
     members: Array
@@ -58,6 +58,7 @@ class Places(NamedTuple):
     offsets: Array
     zones: Array
     aligned: Array
+    strips: Array
     size: int
 
 

@@ -6,6 +6,7 @@ from qcacmm.engines.blocks import WIDTH, Blocks, Packing, Places, aligned
 from qcacmm.engines.coupling import Network, couple
 from qcacmm.engines.repeats import Repeats, find_repeats
 from qcacmm.engines.stimulus import free_zones
+from qcacmm.engines.strips import choose_strips
 from qcacmm.model.layout import Array, Function, Layout, polarization_of
 from qcacmm.model.options import Options
 
@@ -14,7 +15,6 @@ STRONG = 0.15
 
 _FEWEST_LANES = 4
 _BAND_RADII, _BAND_CELLS = 2.4, 256
-_SHARED_BLOCKS, _STRIP_BLOCKS = 64, 256
 
 
 def group_cells(network: Network, kinds: Array, most: int) -> tuple[Array, Array]:
@@ -46,7 +46,7 @@ def pack(layout: Layout, driven: Array, options: Options, repeats: Repeats | Non
         wake_starts=wake_starts,
         wakes=wakes,
         wake_weights=wakes.view(np.float32),
-        strips=_cut_strips(wake_starts, wakes),
+        strips=places.strips,
         free_slots=len(places.members),
     )
     return Packing(blocks, places.slots, places.factors)
@@ -90,13 +90,11 @@ def _link_blocks(network: Network, places: Places, unit_j: float, columns: int) 
 def _place(layout: Layout, network: Network, driven: Array, radius_nm: float, repeats: Repeats | None) -> Places:
     cells, zones = layout.cells, free_zones(layout, driven)
     free, fixed = np.flatnonzero(zones >= 0), cells["function"] == Function.FIXED
-    slots, tops = np.zeros(len(cells), np.int64), _band_tops(cells["y_nm"], _BAND_RADII * radius_nm)
+    slots, bands = np.zeros(len(cells), np.int64), _bands(cells["y_nm"], _BAND_RADII * radius_nm)
     tiled, aligned_blocks = _place_repeats(free, repeats or find_repeats(cells, radius_nm), slots)
     loose = zones.copy()
     loose[tiled] = -1
-    count = aligned_blocks + _place_groups(
-        layout, network, loose, tops.searchsorted(cells["y_nm"], side="right"), slots
-    )
+    count = aligned_blocks + _place_groups(layout, network, loose, bands, slots)
     # An aligned column may start up to 15 slots before a block, so the first 16 slots stay empty.
     slots += WIDTH * (1 + aligned_blocks * (loose >= 0))
     members = np.full(WIDTH * (count + 1), -1)
@@ -104,13 +102,12 @@ def _place(layout: Layout, network: Network, driven: Array, radius_nm: float, re
     slots[driven] = len(members) + np.arange(len(driven))
     slots[fixed] = ones = len(members) + -(-len(driven) // WIDTH) * WIDTH
 
-    # Slots keep the copies of a cell together, while blocks are numbered from the top of the layout down.
+    # Slots keep the copies of a cell together, while blocks are numbered strip by strip, from the top down.
     lanes = members.reshape(-1, WIDTH)[1:]
     one_member = lanes.max(axis=1, initial=0)
-    heights = cells["y_nm"][np.where(lanes >= 0, lanes, one_member[:, None])]
-    middles = (heights.min(axis=1) + heights.max(axis=1)) / 2
-    quarters = np.argsort(np.argsort(middles, kind="stable")) * 4 // max(count, 1)
-    order = np.lexsort((zones[one_member], tops.searchsorted(middles, side="right"), quarters))
+    lanes = np.where(lanes >= 0, lanes, one_member[:, None])
+    strip_of, strips = choose_strips([cells[axis][lanes] for axis in ("y_nm", "x_nm")], radius_nm)
+    order = np.lexsort((zones[one_member], bands[one_member], strip_of))
     block_of = np.full(len(cells), -1, np.int32)
     block_of[free] = np.argsort(order)[slots[free] // WIDTH - 1]
     return Places(
@@ -121,6 +118,7 @@ def _place(layout: Layout, network: Network, driven: Array, radius_nm: float, re
         offsets=(WIDTH * (order + 1)).astype(np.uint32),
         zones=zones[one_member[order]].view(np.uint8),
         aligned=order < aligned_blocks,
+        strips=strips,
         size=ones + WIDTH,
     )
 
@@ -146,24 +144,10 @@ def _place_groups(layout: Layout, network: Network, zones: Array, bands: Array, 
     return fill_blocks(order, shelves, groups, sizes, slots)
 
 
-def _band_tops(y: Array, height: float) -> Array:
-    """Return where horizontal bands meet. Each is at least `height` high, with enough cells to fill its blocks."""
+def _bands(y: Array, height: float) -> Array:
+    """Number horizontal bands, each at least `height` high and with enough cells to fill its blocks."""
     ordered, tops, place = np.sort(y), [], 0
     while place + _BAND_CELLS <= len(y):
         tops.append(ordered[place])
         place = max(int(ordered.searchsorted(ordered[place] + height, side="right")), place + _BAND_CELLS)
-    return np.array(tops[1:])
-
-
-def _cut_strips(wake_starts: Array, wakes: Array) -> Array:
-    """Return an even number of strips. Threads wait for the longest, so four equal ones beat many unequal ones."""
-    count = len(wake_starts) - 1
-    furthest = np.maximum.accumulate(np.append(0, wakes[::2] // 2))[wake_starts // 2] + 1
-    best = np.array([0, count, count])
-    for parts in range(4, 4 + max(count // _STRIP_BLOCKS - 3, count >= _SHARED_BLOCKS), 4)[:16]:
-        cuts = [0]
-        for part in range(1, parts + 1):
-            cuts.append(min(max(int(furthest[cuts[-1]]), -(-count * part // parts)), count))
-        if parts == 4 or np.diff(cuts).max() <= 1.1 * count / parts:
-            best = np.array(cuts)
-    return best
+    return np.searchsorted(np.array(tops[1:]), y, side="right")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qcacmm.engines.blocks import WIDTH
 from qcacmm.model.layout import Array
 
 _FEWEST_CELLS = 400
@@ -34,7 +35,9 @@ def find_repeats(cells: Array, radius_nm: float) -> Repeats:
     (column, x), (row, y) = divmod(x - left, width), divmod(y, height)
     # Tiles are numbered row by row. What lies beside the core would leave gaps, and goes column by column on its own.
     beside = (column < 0) | (column >= columns)
-    tiles = np.where(beside, (column - column.min()) * (row.max() + 1) + row, row * columns + column)
+    # A block that wrapped from one long column into the next would span the layout, and so could be in no strip.
+    rows = row.max() + 1 if row.max() < WIDTH else (row.max() // WIDTH + 1) * WIDTH
+    tiles = np.where(beside, (column - column.min()) * rows + row, row * columns + column)
     roles = _rank(_rank(y << 31 | x) * (kind.max() + 1) + kind) * 2 + beside
     # Two cells closer than the grain would claim one slot.
     clash = (np.diff(np.sort(roles * (tiles.max() + 1) + tiles)) == 0).any()

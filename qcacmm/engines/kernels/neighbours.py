@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from qcacmm.engines.kernels.compiling import helper, kernel
+from qcacmm.engines.kernels.simd import doubles, lane, sqrt
 from qcacmm.model.layout import Array
 
 # QCADesigner's roundings of (e/2)^2 and 4 pi eps0. With them and its order of summation, fields that cancel by
@@ -41,12 +42,17 @@ def _window(space: Space, row: float, x: float) -> int:
 
 @helper
 def _kink_energy(space: Space, a: int, b: int, height: float, permittivity: float) -> float:
-    total = 0.0
+    dots, total = space.dots[b], 0.0
+    x, y = (
+        doubles(dots[0, 0], dots[1, 0], dots[2, 0], dots[3, 0]),
+        doubles(dots[0, 1], dots[1, 1], dots[2, 1], dots[3, 1]),
+    )
     for i in range(space.dot_count[a]):
-        for j in range(space.dot_count[b]):
-            dx, dy = space.dots[a, i, 0] - space.dots[b, j, 0], space.dots[a, i, 1] - space.dots[b, j, 1]
-            term = _QUARTER_CHARGE_SQUARED / (1e-9 * math.sqrt(dx * dx + dy * dy + height * height))
-            total += term if (i + j) & 1 else -term
+        dx, dy = space.dots[a, i, 0] - x, space.dots[a, i, 1] - y
+        terms = _QUARTER_CHARGE_SQUARED / (1e-9 * sqrt(dx * dx + dy * dy + height * height))
+        for j in range(4):
+            if j < space.dot_count[b]:
+                total += lane(terms, j) if (i + j) & 1 else -lane(terms, j)
     return 1 / (_FOUR_PI_EPSILON * permittivity) * (2 * total)
 
 

@@ -7,12 +7,10 @@ summed side by side. That changes nothing while none is a neighbour of another, 
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 
 from qcacmm.engines.clocking import Chunk
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
-from qcacmm.engines.kernels.simd import llvm_function, prefetch
+from qcacmm.engines.kernels.simd import doubles, if_less, lane, magnitude, prefetch, sqrt, with_sign
 from qcacmm.engines.rows import Rows, may_interact
 from qcacmm.model.layout import Array
 
@@ -43,24 +41,11 @@ def _add_four(rows: Rows, state: Array, cell: Any, offset: int, total: float) ->
     return total
 
 
-@intrinsic
-def _respond(_: Any, fields_j: Any, clocks_j: Any) -> Any:
-    """Return four polarizations, computed as one vector. QCADesigner takes P = x below 0.001, and 1 above 1000."""
-    vector, word = ir.VectorType(ir.DoubleType(), 4), ir.IntType(32)
-
-    def generate(context: Any, builder: Any, _: Any, tuples: Any) -> Any:
-        fields, clocks = vector(ir.Undefined), vector(ir.Undefined)
-        for lane in range(4):
-            fields = builder.insert_element(fields, builder.extract_value(tuples[0], lane), word(lane))
-            clocks = builder.insert_element(clocks, builder.extract_value(tuples[1], lane), word(lane))
-        x, one = builder.fdiv(fields, builder.fadd(clocks, clocks)), vector(1.0)
-        size, sign = llvm_function("fabs")(builder, x), llvm_function("copysign")(builder, one, x)
-        new = builder.fdiv(x, llvm_function("sqrt")(builder, builder.fadd(one, builder.fmul(x, x))))
-        new = builder.select(builder.fcmp_ordered("<", size, vector(0.001)), x, new)
-        new = builder.select(builder.fcmp_ordered(">", size, vector(1000.0)), sign, new)
-        return context.make_tuple(builder, fields_j, [builder.extract_element(new, word(lane)) for lane in range(4)])
-
-    return fields_j(fields_j, clocks_j), generate
+@helper
+def _respond(fields_j: Any, clocks_j: Any) -> Any:
+    """Return polarizations. QCADesigner takes P = x below 0.001, and +-1 above 1000."""
+    x = fields_j / (2.0 * clocks_j)
+    return if_less(1000.0, magnitude(x), with_sign(1.0, x), if_less(magnitude(x), 0.001, x, x / sqrt(1.0 + x * x)))
 
 
 @helper
@@ -86,20 +71,21 @@ def _sweep(rows: Rows, run: Replay, queue: Array, clocks: Array) -> tuple[bool, 
         for offset in range(np.uint64(0), np.uint64(max(a.length, b.length, c.length, d.length)), np.uint64(4)):
             on_a, on_b = _add_four(rows, state, a, offset, on_a), _add_four(rows, state, b, offset, on_b)
             on_c, on_d = _add_four(rows, state, c, offset, on_c), _add_four(rows, state, d, offset, on_d)
-        new = _respond((on_a, on_b, on_c, on_d), (clocks[a.zone], clocks[b.zone], clocks[c.zone], clocks[d.zone]))
-        change, moving = _set(state, i, new[0], moving)
+        levels = doubles(clocks[a.zone], clocks[b.zone], clocks[c.zone], clocks[d.zone])
+        new = _respond(doubles(on_a, on_b, on_c, on_d), levels)
+        change, moving = _set(state, i, lane(new, 0), moving)
         place += 1
         if _may_interact(a, b):
             continue
-        change, moving = _set(state, j, new[1], moving)
+        change, moving = _set(state, j, lane(new, 1), moving)
         place += 1
         if _may_interact(a, c) | _may_interact(b, c):
             continue
-        change, moving = _set(state, k, new[2], moving)
+        change, moving = _set(state, k, lane(new, 2), moving)
         place += 1
         if _may_interact(a, d) | _may_interact(b, d) | _may_interact(c, d):
             continue
-        change, moving = _set(state, m, new[3], moving)
+        change, moving = _set(state, m, lane(new, 3), moving)
         place += 1
     return change <= run.tolerance, not moving
 

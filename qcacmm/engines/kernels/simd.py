@@ -1,7 +1,8 @@
-"""A numba type of 16 float32 lanes with arithmetic operators.
+"""numba types for vectors with arithmetic operators: 16 float32 lanes, or 4 float64 lanes.
 
-It lowers to LLVM's portable vector instructions, which LLVM splits to suit the CPU. Plain loops over 16 values
-compile to code that is several times slower. Scalars in an expression are spread over the lanes.
+They lower to LLVM's portable vector instructions, which LLVM splits to suit the CPU. Plain loops over the values
+compile to code that is several times slower. Scalars in an expression are spread over the lanes. Float64 lanes round
+exactly as scalars do.
 """
 
 import operator
@@ -15,53 +16,58 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from qcacmm.engines.blocks import WIDTH
 
+_WORD = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_INDICES = ir.VectorType(ir.IntType(32), WIDTH)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+    def __init__(self, scalar: Any, count: int) -> None:
+        self.scalar, self.count = scalar, count
+        super().__init__(name=f"Lanes({scalar}, {count})")
 
 
-_LANES = _Lanes()
+_LANES, _DOUBLES = _Lanes(types.float32, WIDTH), _Lanes(types.float64, 4)
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Any) -> None:
-        super().__init__(manager, lanes, _VECTOR)
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.scalar).get_value_type(), lanes.count))
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(_INDICES, order))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_WORD, len(order))(order))
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _LANES:
-        return value
-    scalar = context.cast(builder, value, kind, types.float32)
-    return _shuffle(builder, builder.insert_element(_VECTOR(ir.Undefined), scalar, ir.IntType(32)(0)), [0] * WIDTH)
+def _join(builder: Any, scalars: list[Any]) -> Any:
+    vector = ir.VectorType(scalars[0].type, len(scalars))(ir.Undefined)
+    for place, scalar in enumerate(scalars):
+        vector = builder.insert_element(vector, scalar, _WORD(place))
+    return vector
 
 
 def _emitter(emit: Callable[..., Any], result: Any, *kinds: Any) -> Any:
+    lanes = _DOUBLES if _DOUBLES in kinds else _LANES
+
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return emit(builder, *(_as_lanes(context, builder, value, kind) for value, kind in zip(values, kinds)))
+        vectors = (
+            value if kind == lanes else _join(builder, [context.cast(builder, value, kind, lanes.scalar)] * lanes.count)
+            for value, kind in zip(values, kinds)
+        )
+        return emit(builder, *vectors)
 
-    return result(*kinds), generate
+    return (result or lanes)(*kinds), generate
 
 
-def _unary(emit: Callable[..., Any], result: Any = _LANES) -> Any:
+def _unary(emit: Callable[..., Any], result: Any = None) -> Any:
     return intrinsic(lambda _, a: _emitter(emit, result, a))
 
 
 def _binary(emit: Callable[..., Any]) -> Any:
-    return intrinsic(lambda _, a, b: _emitter(emit, _LANES, a, b))
+    return intrinsic(lambda _, a, b: _emitter(emit, None, a, b))
 
 
-def llvm_function(name: str) -> Callable[..., Any]:
-    """Return an emitter of LLVM's function `name` on vectors of one type."""
-
+def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
         signature, suffix = ir.FunctionType(kind, [kind] * len(values)), f"v{kind.count}{kind.element.intrinsic_name}"
@@ -70,23 +76,26 @@ def llvm_function(name: str) -> Callable[..., Any]:
     return emit
 
 
-def _pick(comparison: str) -> Callable[..., Any]:
-    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
-def _across(combine: Callable[..., Any]) -> Callable[..., Any]:
-    def emit(builder: Any, vector: Any) -> Any:
-        for half in 8, 4, 2, 1:
-            vector = combine(builder, vector, _shuffle(builder, vector, [lane ^ half for lane in range(WIDTH)]))
-        return builder.extract_element(vector, ir.IntType(32)(0))
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return _if_less(builder, b, a, a, b)
 
-    return emit
+
+def _largest(builder: Any, vector: Any) -> Any:
+    for half in 8, 4, 2, 1:
+        vector = _larger(builder, vector, _shuffle(builder, vector, [place ^ half for place in range(WIDTH)]))
+    return builder.extract_element(vector, _WORD(0))
 
 
 def _add_operator(symbol: Any, instruction: str) -> None:
-    apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",)))
+    apply = _binary(
+        lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",) * (a.type == _VECTOR))
+    )
     overload(symbol, jit_options={"_nrt": False, "forceinline": True})(
-        lambda a, b: (lambda a, b: apply(a, b)) if _LANES in (a, b) else None
+        lambda a, b: (lambda a, b: apply(a, b)) if {_LANES, _DOUBLES} & {a, b} else None
     )
 
 
@@ -96,11 +105,25 @@ _add_operator(operator.mul, "fmul")
 _add_operator(operator.truediv, "fdiv")
 
 spread = _unary(lambda _, a: a)
-sqrt = _unary(llvm_function("sqrt"))
-magnitude = _unary(llvm_function("fabs"))
-largest = _unary(_across(_pick(">")), types.float32)
-larger = _binary(_pick(">"))
-smaller = _binary(_pick("<"))
+sqrt = _unary(_llvm("sqrt"))
+magnitude = _unary(_llvm("fabs"))
+with_sign = _binary(_llvm("copysign"))
+largest = _unary(_largest, types.float32)
+larger = _binary(_larger)
+smaller = _binary(lambda builder, a, b: _if_less(builder, a, b, a, b))
+if_less = intrinsic(lambda _, a, b, then, otherwise: _emitter(_if_less, None, a, b, then, otherwise))
+
+
+@intrinsic
+def doubles(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Return four numbers as float64 lanes."""
+    return _DOUBLES(*[types.float64] * 4), lambda _, builder, __, values: _join(builder, values)
+
+
+@intrinsic
+def lane(_: Any, vector: Any, place: Any) -> Any:
+    """Return one value of a vector."""
+    return vector.scalar(vector, types.intp), lambda _, builder, __, values: builder.extract_element(*values)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
@@ -133,9 +156,9 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Ask for the cache line at a flat offset. An offset past the end is harmless."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address, word = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t), ir.IntType(32)
-        signature = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, _WORD, _WORD, _WORD])
         function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(3), word(1)])
+        builder.call(function, [address, _WORD(0), _WORD(3), _WORD(1)])
 
     return types.void(array, types.intp), generate
