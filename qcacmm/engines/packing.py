@@ -13,7 +13,7 @@ from qcacmm.model.options import Options
 STRONG = 0.15
 """The share of a cell's strongest coupling above which another is a connection: diagonal neighbours are."""
 
-_FEWEST_LANES = 4
+_FEWEST_LANES, _FEWEST_MEAN_LANES = 4, 4.5
 _BAND_RADII, _BAND_CELLS = 2.4, 256
 
 
@@ -29,7 +29,7 @@ def group_cells(network: Network, kinds: Array, most: int) -> tuple[Array, Array
 def pack(layout: Layout, driven: Array, options: Options, repeats: Repeats | None = None) -> Packing:
     """Lay out the cells of `layout`, of which those in `driven` follow the stimulus.
 
-    `repeats` says how the layout repeats itself, if the caller knows.
+    `repeats` says that the layout is copies of one circuit. They run on one thread, so it is not cut into strips.
     """
     network, unit_j = couple(layout, options), options.clock_high_j
     places = _place(layout, network, driven, options.radius_nm, repeats)
@@ -106,7 +106,8 @@ def _place(layout: Layout, network: Network, driven: Array, radius_nm: float, re
     lanes = members.reshape(-1, WIDTH)[1:]
     one_member = lanes.max(axis=1, initial=0)
     lanes = np.where(lanes >= 0, lanes, one_member[:, None])
-    strip_of, strips = choose_strips([cells[axis][lanes] for axis in ("y_nm", "x_nm")], radius_nm)
+    axes = [] if repeats else [cells[axis][lanes] for axis in ("y_nm", "x_nm")]
+    strip_of, strips = choose_strips(count, axes, radius_nm)
     order = np.lexsort((zones[one_member], bands[one_member], strip_of))
     block_of = np.full(len(cells), -1, np.int32)
     block_of[free] = np.argsort(order)[slots[free] // WIDTH - 1]
@@ -128,6 +129,8 @@ def _place_repeats(free: Array, repeats: Repeats, slots: Array) -> tuple[Array, 
     keys = repeats.roles[free] * (int(repeats.tiles.max(initial=0)) // WIDTH + 1) + repeats.tiles[free] // WIDTH
     _, blocks, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     full = sizes >= _FEWEST_LANES
+    # Thin blocks that take some of the cells only break up the groups of the rest, which then converge more slowly.
+    full &= sizes[full].sum() ** 2 >= _FEWEST_MEAN_LANES * full.sum() * len(free)
     chosen = free[full[blocks]]
     slots[chosen] = WIDTH * (full.cumsum() - 1)[blocks[full[blocks]]] + repeats.tiles[chosen] % WIDTH
     return chosen, int(full.sum())

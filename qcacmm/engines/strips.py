@@ -15,12 +15,11 @@ _MOST_PAIRS = 32
 _WORST_WAIT = 1.7
 
 
-def choose_strips(axes: Sequence[Array], radius_nm: float) -> tuple[Array, Array]:
+def choose_strips(count: int, axes: Sequence[Array], radius_nm: float) -> tuple[Array, Array]:
     """Return each block's strip, and where each of an even number of strips starts and the last one ends.
 
-    `axes` holds the x and the y of each block's cells, shaped (blocks, lanes).
+    For each direction in which to try cuts, `axes` has the coordinates of the cells, shaped (count, lanes).
     """
-    count = len(axes[0])
     least, strips, cuts = _WORST_WAIT, np.zeros(count, np.int64), np.array([0, count, count])
     for places in axes if count >= _FEWEST_BLOCKS else ():
         lows, highs = places.min(axis=1), places.max(axis=1)
