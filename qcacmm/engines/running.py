@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 
 from qcacmm import limits
+from qcacmm.engines.blocks import Packing
 from qcacmm.engines.clocking import Chunk, chunks, clock_for
 from qcacmm.engines.packing import pack
-from qcacmm.engines.repeats import Repeats
 from qcacmm.engines.stimulus import Drive, drive_for
 from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import Array, Function, Layout
@@ -65,13 +65,13 @@ def run(
     keep: Callable[[int, int], Array] | None = None,
     progress: Progress | None = None,
     threads: int | None = None,
-    repeats: Repeats | None = None,
+    packing: Packing | None = None,
 ) -> Traces:
     """Simulate `layout` under `vectors`, or exhaustively, and record its pins and the cells in `probes`.
 
     `keep` takes the numbers of cycles and samples and returns the samples to record, in order; the default is all.
     With `every_cell`, unnamed rows for all the cells follow the signals' in `values`, and the run stops at the last
-    sample that is kept.
+    sample that is kept. `packing` spares that work to a caller with several runs on the same cells and inputs.
     """
     drive = drive_for(layout, vectors)
     options = complete(options, drive.cycles, drive.exhaustive)
@@ -87,7 +87,7 @@ def run(
         "samples times traces", count * (len(watched) + 4), limits.TRACE_VALUES, "use fewer samples or vectors"
     )
 
-    engine = _start(layout, drive, watched, options, samples, threads, repeats)
+    engine = _start(layout, drive, watched, options, samples, threads, packing)
     values = np.empty((len(watched), count), np.float64 if isinstance(options, ReplayOptions) else np.float32)
     clocks_j, converged = np.empty((4, count)), np.empty(count, bool)
     done = unconverged = 0
@@ -138,14 +138,14 @@ def _start(
     options: CosineOptions,
     samples: int,
     threads: int | None,
-    repeats: Repeats | None,
+    packing: Packing | None,
 ) -> _Engine:
     # Imported here so that commands which simulate nothing start without numba, and others load one engine only.
     if isinstance(options, ReplayOptions):
         from qcacmm.engines.replay import ReplayEngine
 
         return ReplayEngine(layout, drive, watched, options, threads)
-    packing = pack(layout, drive.cells, options, repeats)
+    packing = packing or pack(layout, drive.cells, options)
     if isinstance(options, BistableOptions):
         from qcacmm.engines.bistable import BistableEngine
 

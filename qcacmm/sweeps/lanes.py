@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from qcacmm.engines.packing import pack
 from qcacmm.engines.repeats import Repeats
 from qcacmm.engines.running import complete, logic_only, run
 from qcacmm.model.layout import Array, Layout
@@ -16,26 +17,34 @@ _SLACK, _LOOSEST = 3, 0.01
 """Lanes need a verdict and no waveform, so their tolerance is looser. A slack of 10 began to flatter the yield."""
 
 
-def simulate_in_lanes(
-    layout: Layout, damaged: Sequence[Damaged], table: VectorTable, options: CosineOptions
-) -> list[Traces]:
-    """Return the logic values of each copy. They share the flags that say whether a sample converged."""
-    loosened = options
-    if isinstance(options, BistableOptions) and options.tolerance < _LOOSEST:
-        loosened = replace(options, tolerance=min(options.tolerance * _SLACK, _LOOSEST))
-    union, repeats = _side_by_side(layout, damaged, options.radius_nm)
-    inputs = np.arange(len(union.inputs)).reshape(len(damaged), len(layout.inputs))
-    outputs = inputs.size + np.arange(len(union.outputs)).reshape(len(damaged), len(layout.outputs))
-    # The copies of one input stand together, so that they too form a vector.
-    driven = inputs[:, [layout.input_names.index(name) for name in table.names]].T.ravel()
-    shared = VectorTable(tuple(np.array(union.input_names)[driven].tolist()), table.bits.repeat(len(damaged), axis=1))
-    traces = run(union, shared, loosened, keep=logic_only, threads=1, repeats=repeats)
-    traces = replace(traces, options=complete(options, traces.cycles, exhaustive=False))
-    results = []
-    for rows in np.hstack([inputs, outputs]):
-        signals = tuple(traces.signals[row]._replace(name=name) for row, name in zip(rows, layout.pins))
-        results.append(replace(traces, signals=signals, values=traces.values[rows]))
-    return results
+class Lanes:
+    """Damaged copies of a layout, packed once for all the tables that drive the inputs `names`."""
+
+    def __init__(
+        self, layout: Layout, damaged: Sequence[Damaged], names: Sequence[str], options: CosineOptions
+    ) -> None:
+        self._pins, (self._union, repeats) = layout.pins, _side_by_side(layout, damaged, options.radius_nm)
+        inputs = np.arange(len(self._union.inputs)).reshape(len(damaged), len(layout.inputs))
+        outputs = inputs.size + np.arange(len(self._union.outputs)).reshape(len(damaged), len(layout.outputs))
+        self._rows = np.hstack([inputs, outputs])
+        # The copies of one input stand together, so that they too form a vector.
+        driven = inputs[:, [layout.input_names.index(name) for name in names]].T.ravel()
+        self._names = tuple(np.array(self._union.input_names)[driven].tolist())
+        self._packing = pack(self._union, self._union.inputs[driven], options, repeats)
+
+    def simulate(self, table: VectorTable, options: CosineOptions) -> list[Traces]:
+        """Return the logic values of each copy. They share the flags that say whether a sample converged."""
+        loosened = options
+        if isinstance(options, BistableOptions) and options.tolerance < _LOOSEST:
+            loosened = replace(options, tolerance=min(options.tolerance * _SLACK, _LOOSEST))
+        shared = VectorTable(self._names, table.bits.repeat(len(self._rows), axis=1))
+        traces = run(self._union, shared, loosened, keep=logic_only, threads=1, packing=self._packing)
+        traces = replace(traces, options=complete(options, traces.cycles, exhaustive=False))
+        results = []
+        for rows in self._rows:
+            signals = tuple(traces.signals[row]._replace(name=name) for row, name in zip(rows, self._pins))
+            results.append(replace(traces, signals=signals, values=traces.values[rows]))
+        return results
 
 
 def _side_by_side(layout: Layout, damaged: Sequence[Damaged], radius_nm: float) -> tuple[Layout, Repeats]:

@@ -17,7 +17,7 @@ from qcacmm.model.layout import CELL, Layout
 from qcacmm.model.options import CosineOptions, ReplayOptions, override, settings_of
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.sweeps.defects import DEFECTS, Damaged, remove
-from qcacmm.sweeps.lanes import simulate_in_lanes
+from qcacmm.sweeps.lanes import Lanes
 from qcacmm.verification.comparison import combine, compare
 
 SINGLE_FAULT = "single-fault"
@@ -92,27 +92,23 @@ def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:
     """Run one batch. This is the unit of work, on a thread or on a cluster."""
     prepared = [study.prepare(trial) for trial in trials]
     damaged, options = [cells for cells, _ in prepared], prepared[0][1]
-    verdicts = [
-        [compare(bench, traces, 1) for traces in _simulate(study, damaged, bench.table, options)]
-        for bench in study.testbenches
-    ]
+    lanes = Lanes(study.layout, damaged, study.testbenches[0].table.names, options) if len(trials) > 1 else None
+
+    def simulate(table: VectorTable, options: CosineOptions) -> list[Traces]:
+        # The lanes share one convergence test, so it cannot say which of them failed it.
+        if lanes and (together := lanes.simulate(table, options))[0].converged.all():
+            return together
+        return [run(study.layout.with_cells(cells), table, options, keep=logic_only, threads=1) for cells, _ in damaged]
+
+    verdicts = [[compare(bench, traces, 1) for traces in simulate(bench.table, options)] for bench in study.testbenches]
     reports = [combine(each) for each in zip(*verdicts)]
     recalls: list[float | None] = [None] * len(trials)
     if (session := study.session) and trials[0].kind in DEFECTS:
         ideal = session.ideal
-        runs = _simulate(study, damaged, session.table, same_pace(verdicts[0][0].traces))
+        runs = simulate(session.table, same_pace(verdicts[0][0].traces))
         recalls = [round(share_exact(session.answers(traces), ideal), 6) for traces in runs]
     outcomes = []
     for report, recall in zip(reports, recalls):
         signal, cycle = report.mismatches[0][:2] if report.mismatches else ("", None)
         outcomes.append(Outcome(report.passed, report.failures, round(report.weakest, 3), signal, cycle, recall))
     return outcomes
-
-
-def _simulate(study: Study, damaged: list[Damaged], table: VectorTable, options: CosineOptions) -> list[Traces]:
-    if len(damaged) > 1:
-        together = simulate_in_lanes(study.layout, damaged, table, options)
-        # The lanes share one convergence test, so it cannot say which of them failed it.
-        if together[0].converged.all():
-            return together
-    return [run(study.layout.with_cells(cells), table, options, keep=logic_only, threads=1) for cells, _ in damaged]
