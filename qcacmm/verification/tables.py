@@ -44,7 +44,20 @@ def verify_table(
         runs.append(TableRun(vectors, table.output_names, wanted, simulate(vectors)))
     report = _judge(runs, table, stated, longest, likely, varied=not table.sequence or is_varied(table.inputs))
     unchecked = [name for name in layout.output_names if name not in table.output_names]
-    return replace(report, remarks=(f"not in the table, so not checked: {', '.join(unchecked)}",) * bool(unchecked))
+    remarks = [f"not in the table, so not checked: {', '.join(unchecked)}"] * bool(unchecked)
+    if not table.sequence:
+        remarks += _suggest_hold(report, likely, hold)
+    return replace(report, remarks=tuple(remarks))
+
+
+def _suggest_hold(report: Report, likely: Mapping[str, range], hold: int) -> list[str]:
+    """Explain a failure of an output whose inputs take different times to reach it."""
+    spreads = {each.signal: len(likely.get(each.signal, ())) for each in report.mismatches}
+    if max(spreads.values(), default=0) <= hold:
+        return []
+    name = max(spreads, key=spreads.__getitem__)
+    times = f"the inputs take {likely[name][0]} to {likely[name][-1]} cycles to reach {name}"
+    return [f"{times}, so successive vectors mix; if the design allows for that, use --hold {spreads[name]}"]
 
 
 def covering_vectors(layout: Layout, table: TruthTable) -> VectorTable:
