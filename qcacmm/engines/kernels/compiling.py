@@ -1,13 +1,11 @@
 """How kernels are compiled.
 
 They create no arrays. So they count no references in their inner loops, and start without numba's memory runtime.
-
-numba's cache notices edits to a kernel's own file only. After editing a module that kernels import, delete
-`__pycache__` here (`make clean`).
 """
 
 import contextlib
 import logging
+from pathlib import Path
 from typing import Any
 
 from numba import njit
@@ -15,6 +13,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 
 _FLAGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_SOURCES = sorted(path.stat().st_mtime_ns for path in Path(__file__).parents[1].rglob("*.py"))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -48,7 +47,14 @@ class _LightContext:
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba's own cache first loads everything that it could compile, which takes a quarter of a small run."""
+    """numba's cache, without two drawbacks.
+
+    That first loads everything that it could compile, which takes a quarter of a small run. And it notices a change
+    to a kernel's own file only, so after an update in place it would run the old helpers.
+    """
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), tuple(_SOURCES)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         return super().load_overload(signature, _LightContext(context))
