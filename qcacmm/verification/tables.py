@@ -22,6 +22,7 @@ _MOST_EXPANDED_ROWS = 4096
 _WARM_UP = 8
 _SPARE_CYCLES = 4
 _UNTRACED_CYCLES = 16
+_RETRIED_MISMATCHES = 8
 
 
 def verify_table(
@@ -45,19 +46,22 @@ def verify_table(
     report = _judge(runs, table, stated, longest, likely, varied=not table.sequence or is_varied(table.inputs))
     unchecked = [name for name in layout.output_names if name not in table.output_names]
     remarks = [f"not in the table, so not checked: {', '.join(unchecked)}"] * bool(unchecked)
-    if not table.sequence:
-        remarks += _suggest_hold(report, likely, hold)
+    # A stated latency that is wrong would be excused by this too.
+    if not (table.sequence or stated or report.passed) and _right_when_held(report, simulate, longest + 1):
+        longer = max(hold + 1, *(len(likely.get(name, ())) for name in table.output_names))
+        remarks.append(f"the first wrong answers come right when their vector is kept; try --hold {longer} or more")
     return replace(report, remarks=tuple(remarks))
 
 
-def _suggest_hold(report: Report, likely: Mapping[str, range], hold: int) -> list[str]:
-    """Explain a failure of an output whose inputs take different times to reach it."""
-    spreads = {each.signal: len(likely.get(each.signal, ())) for each in report.mismatches}
-    if max(spreads.values(), default=0) <= hold:
-        return []
-    name = max(spreads, key=spreads.__getitem__)
-    times = f"the inputs take {likely[name][0]} to {likely[name][-1]} cycles to reach {name}"
-    return [f"{times}, so successive vectors mix; if the design allows for that, use --hold {spreads[name]}"]
+def _right_when_held(report: Report, simulate: Callable[[VectorTable], Traces], cycles: int) -> bool:
+    """Tell whether the first mismatches come from paths of unequal length, on which successive vectors mix."""
+    vectors = report.testbench.table
+    wrong = report.mismatches[: min(len(vectors.bits) // cycles, _RETRIED_MISMATCHES)]
+    traces = simulate(VectorTable(vectors.names, vectors.bits[[each.vector for each in wrong]].repeat(cycles, axis=0)))
+    return all(
+        traces.bits[traces.rows[each.signal], place * cycles - 2] == each.expected
+        for place, each in enumerate(wrong, 1)
+    )
 
 
 def covering_vectors(layout: Layout, table: TruthTable) -> VectorTable:

@@ -101,7 +101,8 @@ def test_holding_vectors_lets_unbalanced_inputs_meet():
     """)
     conjunction = table("ab", "y", "000 010 100 111")
     brief, held = (qcacmm.verify(slow, conjunction, hold=hold) for hold in (1, 2))
-    assert (brief.passed, held.passed, held.remarks) == (False, True, ()) and brief.remarks[0].endswith("--hold 2")
+    assert (brief.passed, held.passed, held.remarks) == (False, True, ()) and "--hold 2" in brief.remarks[0]
+    assert qcacmm.verify(slow, table("ab", "y", "000 011 101 111")).remarks == ()
 
 
 def test_counted_traces_need_a_layout_or_a_latency_to_rule_out_luck():
