@@ -7,7 +7,7 @@ from threading import Event, Thread
 
 import numpy as np
 
-from qcacmm.engines.blocks import Packing
+from qcacmm.engines.blocks import WIDTH, Packing, aligned
 from qcacmm.engines.clocking import Chunk
 from qcacmm.engines.kernels import bistable, team
 from qcacmm.engines.stimulus import Drive
@@ -31,12 +31,9 @@ class BistableEngine:
             last=packing.new_state(),
             debts=np.zeros(2 * count, np.float32),
             urgencies=np.zeros(count, np.float32),
-            gains=np.zeros(4, np.float32),
-            trends=np.zeros(4, np.int64),
-            budgets=np.zeros(strips, np.int64),
-            outcomes=np.zeros(strips, np.int64),
+            step=aligned(WIDTH),
+            budgets=np.zeros(team.LINE * (strips + 1), np.int64)[team.LINE :],
             span=np.zeros(1, np.int64),
-            reach=np.zeros(1, np.float32),
             team=team.new_team(strips // 2),
             # Single precision cannot tell smaller changes from rounding.
             tolerance=max(options.tolerance, 1e-6),

@@ -25,9 +25,9 @@ class Blocks(NamedTuple):
     `weights`. Block b's pairs start at `bounds[2b]` with its own cells as sources, and go on from `bounds[2b + 1]`
     with others; each run is a multiple of 4 pairs. `stiffness` sums, by slot, the weights within the block.
 
-    From `wake_starts[b]`, every second entry of `wakes` is twice the number of a block that b acts on, plus 1 if that
-    comes earlier; the next entry of `wake_weights` bounds the field that b adds there. `strips` cuts the blocks into
-    runs that act only on the runs next to them.
+    From `wake_starts[b]`, every second entry of `wakes` is the number of a block that b acts on, plus the count of
+    blocks if that comes earlier; the next entry of `wake_weights` bounds the field that b adds there. `strips` cuts
+    the blocks into runs that act only on the runs next to them.
     """
 
     offsets: Array

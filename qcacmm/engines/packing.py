@@ -95,33 +95,48 @@ def _place(layout: Layout, network: Network, driven: Array, radius_nm: float, re
     loose = zones.copy()
     loose[tiled] = -1
     count = aligned_blocks + _place_groups(layout, network, loose, bands, slots)
-    # An aligned column may start up to 15 slots before a block, so the first 16 slots stay empty.
-    slots += WIDTH * (1 + aligned_blocks * (loose >= 0))
-    members = np.full(WIDTH * (count + 1), -1)
-    members[slots[free]] = free
-    slots[driven] = len(members) + np.arange(len(driven))
-    slots[fixed] = ones = len(members) + -(-len(driven) // WIDTH) * WIDTH
-
-    # Slots keep the copies of a cell together, while blocks are numbered strip by strip, from the top down.
-    lanes = members.reshape(-1, WIDTH)[1:]
-    one_member = lanes.max(axis=1, initial=0)
-    lanes = np.where(lanes >= 0, lanes, one_member[:, None])
-    axes = [] if repeats else [cells[axis][lanes] for axis in ("y_nm", "x_nm")]
-    strip_of, strips = choose_strips(count, axes, radius_nm)
-    order = np.lexsort((zones[one_member], bands[one_member], strip_of))
+    slots += WIDTH * aligned_blocks * (loose >= 0)
+    order, strips = _order_blocks(cells, network, _members(free, slots, count), bands, radius_nm, bool(repeats))
     block_of = np.full(len(cells), -1, np.int32)
-    block_of[free] = np.argsort(order)[slots[free] // WIDTH - 1]
+    block_of[free] = np.argsort(order)[slots[free] // WIDTH]
+
+    # Slots keep the copies of a cell together, and other blocks in order, so that threads stay apart in memory.
+    # An aligned column may start up to 15 slots before a block, so the first 16 slots stay empty.
+    is_aligned = order < aligned_blocks
+    offsets = WIDTH * np.where(is_aligned, order + 1, aligned_blocks + (~is_aligned).cumsum())
+    slots[free] = offsets[block_of[free]] + slots[free] % WIDTH
+    members = _members(free, slots, count + 1)
+    slots[driven] = members.size + np.arange(len(driven))
+    slots[fixed] = ones = members.size + -(-len(driven) // WIDTH) * WIDTH
     return Places(
-        members=members,
+        members=members.ravel(),
         slots=slots,
         block_of=block_of,
         factors=np.where(fixed, polarization_of(cells), 1.0),
-        offsets=(WIDTH * (order + 1)).astype(np.uint32),
-        zones=zones[one_member[order]].view(np.uint8),
-        aligned=order < aligned_blocks,
+        offsets=offsets.astype(np.uint32),
+        zones=zones[members[offsets // WIDTH].max(axis=1, initial=0)].view(np.uint8),
+        aligned=is_aligned,
         strips=strips,
         size=ones + WIDTH,
     )
+
+
+def _members(free: Array, slots: Array, blocks: int) -> Array:
+    """Return the cell in each slot, or -1, shaped (blocks, lanes)."""
+    members = np.full(WIDTH * blocks, -1)
+    members[slots[free]] = free
+    return members.reshape(blocks, WIDTH)
+
+
+def _order_blocks(
+    cells: Array, network: Network, members: Array, bands: Array, radius_nm: float, one_thread: bool
+) -> tuple[Array, Array]:
+    """Return the blocks in the order of a sweep, strip by strip and from the top down, and where the strips start."""
+    one_member = members.max(axis=1, initial=0)
+    members = np.where(members >= 0, members, one_member[:, None])
+    axes = [] if one_thread else [cells[axis][members] for axis in ("y_nm", "x_nm")]
+    strip_of, strips = choose_strips((np.diff(network.starts)[members] + 4).sum(axis=1), axes, radius_nm)
+    return np.lexsort((cells["zone"][one_member], bands[one_member], strip_of)), strips
 
 
 def _place_repeats(free: Array, repeats: Repeats, slots: Array) -> tuple[Array, int]:

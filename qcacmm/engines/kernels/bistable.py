@@ -17,27 +17,27 @@ _PUSHED, _STUCK = 1, 2
 _PREDICT = 2
 """The team's task of predicting a step. Tasks 0 and 1 relax the even and the odd strips."""
 
+_GAINS, _TRENDS, _REACH, _SWEEPS = 0, 4, 8, 9
+"""In `Solver.step`: each zone's 1 / (2 clock) and the sign of its change; the step's length as a multiple of the last
+one's; and the work that it may take."""
+
 
 class Solver(NamedTuple):
     """A run in progress.
 
     `state` is the solution of the current step and `last` of the one before. By block: `debts` bounds the change of
-    field since its last update, from earlier and from later blocks (apart, as different threads add to them), and
-    `urgencies` turns that into a multiple of the allowed error. By zone: `gains` is 1 / (2 clock) and `trends` the
-    sign of its change. By strip: `budgets` has the updates left and `outcomes` the last result. `span` holds the
-    length of the last step, and `reach` that of this one as a multiple of it.
+    field since its last update, from earlier blocks and then from later ones (apart, as different threads add to
+    them), and `urgencies` turns that into a multiple of the allowed error. `step` describes the step: see _GAINS. Each
+    strip has a line of `budgets`, which starts with its updates left. `span` holds the length of the last step.
     """
 
     state: Array
     last: Array
     debts: Array
     urgencies: Array
-    gains: Array
-    trends: Array
+    step: Array
     budgets: Array
-    outcomes: Array
     span: Array
-    reach: Array
     team: Array
     tolerance: float
 
@@ -62,7 +62,7 @@ class Steps(NamedTuple):
 def _update(blocks: Blocks, solver: Solver, block: int) -> tuple[int, int]:
     """Solve one block in the field of the others, and tell them how far it moved. Return an outcome and the work."""
     state, at, zone = solver.state, blocks.offsets[block], blocks.zones[block]
-    gain, falling = solver.gains[zone], solver.trends[zone] > 0
+    gain, falling = solver.step[_GAINS + zone], solver.step[_TRENDS + zone] > 0
     outside = outer_field(blocks, state, block)
     first = now = load(state, at)
     updates, converged, damping = 1, True, spread(1)
@@ -88,7 +88,7 @@ def _update(blocks: Blocks, solver: Solver, block: int) -> tuple[int, int]:
         if converged or updates == _INNER_UPDATES:
             break
         updates += 1
-    solver.debts[2 * block], solver.debts[2 * block + 1] = 0 if converged else 1e9, 0
+    solver.debts[block], solver.debts[np.uint64(len(blocks.zones) + block)] = 0 if converged else 1e9, 0
     # Empty lanes are exactly 0, and must not ask for the precision of a tiny signal.
     solver.urgencies[block] = largest(slope / larger(allowed, solver.tolerance - magnitude(target) * 1e30))
     moved = magnitude(now - first)
@@ -101,41 +101,45 @@ def _update(blocks: Blocks, solver: Solver, block: int) -> tuple[int, int]:
 
 
 @routine
-def _relax_strip(blocks: Blocks, solver: Solver, strip: int) -> None:
+def _relax_strip(blocks: Blocks, solver: Solver, strip: int) -> int:
     """Sweep a strip up and down until no block is due. The zones whose clocks moved go first."""
     first, last = blocks.strips[strip], blocks.strips[strip + 1] - 1
-    outcome, sweep, again, budget = 0, 0, True, solver.budgets[strip]
+    outcome, sweep, again, budget = 0, 0, True, solver.budgets[team.LINE * strip]
     while again:
         again = sweep == 0
         for place in range(last - first + 1):
             block = np.uint32(last - place if sweep & 1 else first + place)
-            due = (solver.debts[2 * block] + solver.debts[2 * block + 1]) * solver.urgencies[block] > 1
-            if due and (sweep or solver.trends[blocks.zones[block]]):
+            due = (solver.debts[block] + solver.debts[np.uint64(len(blocks.zones) + block)]) * solver.urgencies[
+                block
+            ] > 1
+            if due and (sweep or solver.step[_TRENDS + blocks.zones[block]]):
                 result, work = _update(blocks, solver, block) if budget > 0 else (_STUCK, 0)
                 budget -= work
                 outcome |= result
                 again |= result == _PUSHED
         sweep += 1
-    solver.outcomes[strip], solver.budgets[strip] = outcome, budget
+    solver.budgets[team.LINE * strip] = budget
+    return outcome
 
 
 @helper
-def _predict(blocks: Blocks, solver: Solver, first: int, end: int) -> None:
+def _predict(blocks: Blocks, solver: Solver, strip: int) -> None:
     """Extrapolate from the last two solutions, but never across 0: that could pick the wrong stable state."""
-    reach = solver.reach[0]
+    first, end, reach = blocks.strips[strip], blocks.strips[strip + 1], solver.step[_REACH]
+    solver.budgets[team.LINE * strip] = solver.step[_SWEEPS] * max(end - first, _FEWEST_BLOCKS)
     for block in range(np.uint64(first), np.uint64(end)):
         at = blocks.offsets[block]
         now = load(solver.state, at)
         guess, half, limit = now + (now - load(solver.last, at)) * reach, now * 0.5, now / (magnitude(now) + 1e-30)
         store(solver.last, at, now)
         store(solver.state, at, smaller(larger(guess, smaller(half, limit)), larger(half, limit)))
-        solver.debts[block + block], solver.urgencies[block] = 1, 2
+        solver.debts[block], solver.urgencies[block] = 1, 2
 
 
 @routine
 def _work(blocks: Blocks, solver: Solver, round_: int, home: int) -> None:
     """Take pairs of strips from `home` on, and then the ends of other threads' shares."""
-    jobs, done = team.size(solver.team), 0
+    jobs = team.size(solver.team)
     for direction in range(1, -2, -2):
         for place in range(int(direction < 0), jobs):
             job = (home + direction * place) % jobs
@@ -143,11 +147,10 @@ def _work(blocks: Blocks, solver: Solver, round_: int, home: int) -> None:
             if task < 0:
                 break
             if task == _PREDICT:
-                _predict(blocks, solver, blocks.strips[2 * job], blocks.strips[2 * job + 2])
-            else:
-                _relax_strip(blocks, solver, 2 * job + task)
-            done += 1
-    team.report(solver.team, done)
+                for strip in range(2 * job, 2 * job + 2):
+                    _predict(blocks, solver, strip)
+            outcome = 0 if task == _PREDICT else _relax_strip(blocks, solver, 2 * job + task)
+            team.report(solver.team, round_, job, outcome)
 
 
 @kernel
@@ -162,24 +165,18 @@ def assist(blocks: Blocks, solver: Solver, home: int) -> None:
 
 
 @helper
-def _lead(blocks: Blocks, solver: Solver, task: int) -> None:
+def _lead(blocks: Blocks, solver: Solver, task: int) -> int:
     team.post(solver.team, task)
     _work(blocks, solver, team.current_round(solver.team), np.int64(0))
-    while not team.finished(solver.team):
-        pass
+    return team.collect(solver.team)
 
 
 @helper
-def _relax(blocks: Blocks, solver: Solver, iterations: int) -> bool:
-    """Solve one step, with the work of at most `iterations` sweeps. Even and odd strips take turns."""
-    strips, turn, stuck = len(blocks.strips) - 1, 0, 0
-    for strip in range(strips):
-        solver.budgets[strip] = iterations * max(blocks.strips[strip + 1] - blocks.strips[strip], _FEWEST_BLOCKS)
+def _relax(blocks: Blocks, solver: Solver) -> bool:
+    """Solve one step, and tell whether it converged. Even and odd strips take turns."""
+    turn, stuck = 0, 0
     while True:
-        _lead(blocks, solver, turn & 1)
-        outcome = 0
-        for strip in range(turn & 1, strips, 2):
-            outcome |= solver.outcomes[strip]
+        outcome = _lead(blocks, solver, turn & 1)
         stuck |= outcome & _STUCK
         turn += 1
         if turn > 1 and not outcome & _PUSHED:
@@ -207,17 +204,18 @@ def advance(
     while done < len(steps.rows) - 1:
         end = _next_step(steps, done)
         span, smooth = end - done, steps.stops[end] < 2
-        solver.reach[0] = span / solver.span[0] if smooth and solver.span[0] else 0.0
-        _lead(blocks, solver, np.int64(_PREDICT))
-        for slot in range(blocks.free_slots, len(state)):
-            solver.last[slot] = state[slot]
-        solver.span[0] = span if smooth else 0
+        solver.step[_REACH] = span / solver.span[0] if smooth and solver.span[0] else 0.0
+        solver.step[_SWEEPS], solver.span[0] = steps.max_iterations * span, span if smooth else 0
         for zone in range(4):
-            solver.gains[zone] = steps.gains[end, zone]
-            solver.trends[zone] = np.sign(steps.gains[end, zone] - steps.gains[done, zone])
+            solver.step[_GAINS + zone] = steps.gains[end, zone]
+            solver.step[_TRENDS + zone] = np.sign(steps.gains[end, zone] - steps.gains[done, zone])
         for place in range(levels.shape[1]):
-            state[blocks.free_slots + place] = levels[steps.rows[end], place]
-        solved = _relax(blocks, solver, steps.max_iterations * span)
+            slot = blocks.free_slots + place
+            solver.last[slot] = state[slot]
+            if steps.rows[end] != steps.rows[done]:
+                state[slot] = levels[steps.rows[end], place]
+        _lead(blocks, solver, np.int64(_PREDICT))
+        solved = _relax(blocks, solver)
         for step in range(done + 1, end + 1):
             converged[step] = solved
             if steps.records[step] >= 0:

@@ -151,11 +151,11 @@ def link_blocks(network: Network, places: Places, unit_j: float, work: Links) ->
                         push[other] = 0
                     elif target >= 0 and target != block:
                         if not reach[target]:
-                            wakes[written] = 2 * target + (target < block)
+                            wakes[written] = target + len(reach) * (target < block)
                             written += 2
                         push[other] += abs(network.energies_j[pair]) / unit_j + 1e-20
                         reach[target] = max(reach[target], push[other])
         for wake in range(starts[block], written, 2):
-            weights[wake + 1] = reach[wakes[wake] // 2]
-            reach[wakes[wake] // 2] = 0
+            weights[wake + 1] = reach[wakes[wake] % len(reach)]
+            reach[wakes[wake] % len(reach)] = 0
         starts[block + 1] = written

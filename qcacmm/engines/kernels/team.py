@@ -12,16 +12,20 @@ import numpy as np
 from numba import config, types
 from numba.extending import intrinsic
 
+from qcacmm.engines.blocks import aligned
 from qcacmm.engines.kernels.compiling import helper
 from qcacmm.model.layout import Array
 
-# A cache line each: the round and its task, the jobs done in all rounds, and then the last round of each job.
-_LINE = 16
-_ROUND, _TASK, _DONE, _JOBS = 0, 1, _LINE, 2 * _LINE
+LINE = 16
+"""The entries that keep two values on different cache lines. A line that changes cores costs as much as a block."""
+
+# The first line has the round and its task. Each job's has the last round that took it and that did it, and the result.
+_ROUND, _TASK = 0, 1
+_TAKEN, _DONE, _RESULT = LINE, LINE + 1, LINE + 2
 
 
 def new_team(jobs: int) -> Array:
-    return np.zeros(_JOBS + _LINE * jobs, np.int64)
+    return aligned(2 * LINE * (jobs + 1)).view(np.int64)
 
 
 def cores() -> int:
@@ -42,11 +46,11 @@ def _read(_: Any, team: Any, place: Any) -> Any:
 
 
 @intrinsic
-def _add(_: Any, team: Any, place: Any, amount: Any) -> Any:
+def _write(_: Any, team: Any, place: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.atomic_rmw("add", _pointer(context, builder, signature, values), values[2], "acq_rel")
+        builder.store_atomic(values[2], _pointer(context, builder, signature, values), "release", 8)
 
-    return types.int64(team, types.int64, types.int64), generate
+    return types.void(team, types.int64, types.int64), generate
 
 
 @intrinsic
@@ -63,14 +67,14 @@ def _claim(_: Any, team: Any, place: Any, ticket: Any) -> Any:
 
 @helper
 def size(team: Array) -> int:
-    return (len(team) - _JOBS) // _LINE
+    return len(team) // LINE - 1
 
 
 @helper
 def post(team: Array, task: int) -> None:
     """Start a round. The one before must be finished."""
     team[_TASK] = task
-    _add(team, _ROUND, 1)
+    _write(team, _ROUND, team[_ROUND] + 1)
 
 
 @helper
@@ -81,14 +85,22 @@ def current_round(team: Array) -> int:
 @helper
 def take(team: Array, round_: int, job: int) -> int:
     """Return the round's task, if the caller must now do it for `job` and report that, or else -1."""
-    return team[_TASK] if _claim(team, _JOBS + _LINE * job, round_ - 1) else -1
+    place = _TAKEN + LINE * job
+    return team[_TASK] if _read(team, place) < round_ and _claim(team, place, round_ - 1) else -1
 
 
 @helper
-def report(team: Array, jobs: int) -> None:
-    _add(team, _DONE, jobs)
+def report(team: Array, round_: int, job: int, result: int) -> None:
+    team[_RESULT + LINE * job] = result
+    _write(team, _DONE + LINE * job, round_)
 
 
 @helper
-def finished(team: Array) -> bool:
-    return _read(team, _DONE) == team[_ROUND] * size(team)
+def collect(team: Array) -> int:
+    """Wait for the round's end, and return the bitwise OR of its results."""
+    results = 0
+    for job in range(size(team)):
+        while _read(team, _DONE + LINE * job) < team[_ROUND]:
+            pass
+        results |= team[_RESULT + LINE * job]
+    return results
