@@ -1,8 +1,8 @@
 """The default engine: the bistable model, converged on every cell."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from threading import Event, Thread
 
 import numpy as np
@@ -66,21 +66,21 @@ class BistableEngine:
         # The error of interpolation grows with the square of the stride.
         stride = _STRIDE * min(math.sqrt(self._options.tolerance / BistableOptions.tolerance), 2.5)
         steps = bistable.Steps(gains, rows, stops, records, stride, self._options.max_iterations)
-        with self._helped():
-            bistable.advance(self._blocks, self._solver, steps, self._levels, self._slots, values, converged)
+        self._share(
+            partial(bistable.advance, self._blocks, self._solver, steps, self._levels, self._slots, values, converged)
+        )
         self._clocks_j, self._row, self._trend, self._converged = clocks_j[-1], rows[-1], trends[-1], converged[-1]
         values *= self._factors
         return values[records[step_of[chunk.keep]]], converged[step_of]
 
-    @contextmanager
-    def _helped(self) -> Iterator[None]:
+    def _share(self, work: Callable[[int], None]) -> None:
         finished = Event()
 
         def assist(home: int) -> None:
             # A helper that finds no work sleeps ever longer: it may share a core with the thread that it waits for.
             pause_s = 0.001
             while not finished.is_set():
-                bistable.assist(self._blocks, self._solver, home)
+                work(home)
                 finished.wait(pause_s)
                 pause_s *= 4
 
@@ -88,7 +88,7 @@ class BistableEngine:
         try:
             for helper in helpers:
                 helper.start()
-            yield
+            work(0)
         finally:
             finished.set()
         for helper in helpers:

@@ -8,7 +8,7 @@ from qcacmm.engines.blocks import Blocks
 from qcacmm.engines.kernels import team
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
 from qcacmm.engines.kernels.field import allowed_error, inner_field, outer_field
-from qcacmm.engines.kernels.simd import larger, largest, load, magnitude, smaller, spread, sqrt, store
+from qcacmm.engines.kernels.simd import all_within, larger, largest, load, magnitude, smaller, spread, sqrt, store
 from qcacmm.model.layout import Array
 
 _INNER_UPDATES = 16
@@ -63,15 +63,15 @@ def _update(blocks: Blocks, solver: Solver, block: int) -> tuple[int, int]:
     """Solve one block in the field of the others, and tell them how far it moved. Return an outcome and the work."""
     state, at, zone = solver.state, blocks.offsets[block], blocks.zones[block]
     gain, falling = solver.step[_GAINS + zone], solver.step[_TRENDS + zone] > 0
-    outside = outer_field(blocks, state, block)
+    outside = outer_field(blocks, state, block) * gain
     first = now = load(state, at)
     updates, converged, damping = 1, True, spread(1)
     while True:
-        x = (outside if blocks.aligned[block] else outside + inner_field(blocks, state, block)) * gain
+        x = outside if blocks.aligned[block] else inner_field(blocks, state, block) * gain + outside
         square = 1 + x * x
         inverse = 1 / square
-        softness = sqrt(square) * inverse
-        target, slope = x * softness, softness * inverse * gain
+        root = sqrt(square)
+        target, slope = (x * inverse) * root, (inverse * inverse * gain) * root
         allowed = allowed_error(target, falling, solver.tolerance)
         if blocks.aligned[block]:
             now = target
@@ -84,7 +84,7 @@ def _update(blocks: Blocks, solver: Solver, block: int) -> tuple[int, int]:
         now = now + residual * smaller(damping, 1 - magnitude(residual) * 0.25)
         store(state, at, now)
         step = largest(magnitude(residual))
-        converged = largest(smaller((slope + step * gain) * stiffness * step, magnitude(residual) * 2) - allowed) <= 0
+        converged = all_within(smaller((slope + step * gain) * stiffness * step, magnitude(residual) * 2), allowed)
         if converged or updates == _INNER_UPDATES:
             break
         updates += 1
@@ -92,7 +92,7 @@ def _update(blocks: Blocks, solver: Solver, block: int) -> tuple[int, int]:
     # Empty lanes are exactly 0, and must not ask for the precision of a tiny signal.
     solver.urgencies[block] = largest(slope / larger(allowed, solver.tolerance - magnitude(target) * 1e30))
     moved = magnitude(now - first)
-    if converged and largest(moved - allowed) <= 0:
+    if converged and all_within(moved, allowed):
         return 0, updates
     most = largest(moved)
     for wake in range(np.uint64(blocks.wake_starts[block]), np.uint64(blocks.wake_starts[block + 1]), np.uint64(2)):
@@ -153,9 +153,9 @@ def _work(blocks: Blocks, solver: Solver, round_: int, home: int) -> None:
             team.report(solver.team, round_, job, outcome)
 
 
-@kernel
-def assist(blocks: Blocks, solver: Solver, home: int) -> None:
-    """Help the thread that runs `advance`. Return once it pauses for longer than it needs between two steps."""
+@helper
+def _assist(blocks: Blocks, solver: Solver, home: int) -> None:
+    """Help the leading thread. Return once it pauses for longer than it needs between two steps."""
     seen, idle = 0, 0
     while idle < 200_000 + 400 * len(blocks.zones):
         round_, idle = team.current_round(solver.team), idle + 1
@@ -197,9 +197,15 @@ def _next_step(steps: Steps, done: int) -> int:
 
 @kernel
 def advance(
-    blocks: Blocks, solver: Solver, steps: Steps, levels: Array, watched: Array, out: Array, converged: Array
+    blocks: Blocks, solver: Solver, steps: Steps, levels: Array, watched: Array, out: Array, converged: Array, home: int
 ) -> None:
-    """Run `steps`. Fill `out` with the slots in `watched`, and `converged` for every step."""
+    """Run `steps`. Fill `out` with the slots in `watched`, and `converged` for every step.
+
+    A thread whose `home` job is not 0 only helps with that. One kernel for both is compiled and loaded once.
+    """
+    if home:
+        _assist(blocks, solver, home)
+        return
     state, done = solver.state, 0
     while done < len(steps.rows) - 1:
         end = _next_step(steps, done)

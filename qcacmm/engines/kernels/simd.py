@@ -90,6 +90,11 @@ def _largest(builder: Any, vector: Any) -> Any:
     return builder.extract_element(vector, _WORD(0))
 
 
+def _within(builder: Any, a: Any, b: Any) -> Any:
+    lanes = builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(a.type.count))
+    return builder.icmp_unsigned("==", lanes, lanes.type(0))
+
+
 def _add_operator(symbol: Any, instruction: str) -> None:
     apply = _binary(
         lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",) * (a.type == _VECTOR))
@@ -111,6 +116,7 @@ with_sign = _binary(_llvm("copysign"))
 largest = _unary(_largest, types.float32)
 larger = _binary(_larger)
 smaller = _binary(lambda builder, a, b: _if_less(builder, a, b, a, b))
+all_within = intrinsic(lambda _, a, b: _emitter(_within, types.boolean, a, b))
 if_less = intrinsic(lambda _, a, b, then, otherwise: _emitter(_if_less, None, a, b, then, otherwise))
 
 
