@@ -52,6 +52,18 @@ def two_wires():
     return drawn(">a 0 0 1 1p\n.\n.\n.\n>b 0 0 1 1 2 2 3 3 0 0q")
 
 
+def scattered_wires(seed, rows, columns):
+    """Wires with zones of random lengths, so that nothing repeats."""
+    random, lines = np.random.default_rng(seed), []
+    for row in range(rows):
+        words = []
+        for column in range(columns):
+            zones = np.repeat([0, 1, 2, 3], random.integers(2, 6, 4))
+            words += [f">i{row}_{column}", *map(str, zones), f"3o{row}_{column}", ".", "."]
+        lines += [" ".join(words), ".", "."]
+    return drawn("\n".join(lines))
+
+
 def edited(layout, index, **changes):
     cells = layout.cells.copy()
     for field, value in changes.items():

@@ -8,6 +8,7 @@ from circuits import drawn, majority, saved, turned, wire
 
 import qcacmm
 from qcacmm.cli.main import main
+from qcacmm.model.options import ENGINES
 
 
 def test_the_three_commands(cli):
@@ -21,10 +22,19 @@ def test_light_commands_import_nothing_heavy(tmp_path, line):
     script = f"""
 import sys
 from qcacmm.cli.main import main
+from qcacmm.model.options import ENGINES
 main({line.split()}, standalone_mode=False)
 print([name for name in ("numba", "matplotlib", "lxml", "tabulate", "vcd", "distributed") if name in sys.modules])"""
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stdout.splitlines()[-1] == "[]"
+
+
+@pytest.mark.parametrize("line", [*(f"simulate --engine {name}" for name in ENGINES), "energy"])
+def test_a_second_process_runs_each_engine_from_the_cache(cli, line):
+    saved(majority(), "gate.qca")
+    first = cli(f"{line} gate.qca").stdout
+    again = subprocess.run([sys.executable, "-m", "qcacmm", *line.split(), "gate.qca"], capture_output=True, text=True)
+    assert (again.returncode, again.stderr, again.stdout) == (0, "", first)
 
 
 @pytest.mark.parametrize("name", ["layout.qca", "layout.vt", "layout.options"])

@@ -4,13 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from circuits import bits_of, cosine_clocks, drawn, edited, kink_matrix, majority, start_state, two_wires, wire
+from circuits import (
+    bits_of,
+    cosine_clocks,
+    drawn,
+    edited,
+    kink_matrix,
+    majority,
+    scattered_wires,
+    start_state,
+    two_wires,
+    wire,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qcacmm
 from qcacmm import BistableOptions, ReplayOptions, VectorTable, limits
-from qcacmm.engines import clocking
+from qcacmm.engines import clocking, replay, strips
 from qcacmm.engines.coupling import couple
 from qcacmm.engines.packing import pack
 from qcacmm.engines.running import run
@@ -48,11 +59,27 @@ def test_every_cell_is_at_its_fixed_point_in_both_kinds_of_block(size):
 
 
 def test_results_depend_neither_on_threads_nor_on_chunks(monkeypatch):
-    layout, options = qcacmm.generate(rows=10, columns=10, readout="willshaw"), BistableOptions(samples_per_cycle=200)
-    assert len(pack(layout, layout.inputs, options).blocks.strips) > 4
-    alone = run(layout, default_vectors(layout), options, threads=1).values
-    monkeypatch.setattr(clocking, "_CHUNK_UPDATES", 1)
-    assert np.array_equal(run(layout, default_vectors(layout), options, threads=2).values, alone)
+    monkeypatch.setattr(strips, "_STRIP_BLOCKS", 8)
+    layout, options = scattered_wires(5, 12, 12), BistableOptions(samples_per_cycle=200)
+    table = VectorTable(layout.input_names, np.random.default_rng(1).integers(2, size=(6, len(layout.inputs))))
+    assert len(pack(layout, layout.inputs, options).blocks.strips) > 8
+    alone = run(layout, table, options, threads=1).values
+    assert np.array_equal(run(layout, table, options, threads=2).values, alone)
+    monkeypatch.setattr(clocking, "_CHUNK_UPDATES", 100_000)
+    assert np.array_equal(run(layout, table, options, threads=3).values, alone)
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 2**32 - 1), st.integers(8, 30), st.floats(30, 200), st.booleans())
+def test_a_strip_acts_only_on_the_two_beside_it(seed, rows, radius, regular):
+    layout = qcacmm.generate(rows=rows, columns=120 // rows) if regular else scattered_wires(seed, rows, 120 // rows)
+    options = BistableOptions(radius_nm=radius)
+    packing, network = pack(layout, layout.inputs, options), couple(layout, options)
+    blocks, (free, _) = packing.blocks, start_state(layout)
+    strip = np.full(len(free), np.nan)
+    strip[free] = blocks.strips.searchsorted(np.argsort(blocks.offsets)[packing.slots[free] // 16 - 1], side="right")
+    assert np.nanmax(abs(strip.repeat(np.diff(network.starts)) - strip[network.neighbours])) <= 1
+    assert len(blocks.strips) % 2 == 1 and blocks.strips[-1] == len(blocks.zones)
 
 
 def test_interpolated_samples_are_close_to_solved_ones():
@@ -122,23 +149,29 @@ def test_the_random_numbers_are_glibcs(seed):
     assert [library.rand() for _ in range(100)] == [next(numbers) for _ in range(100)]
 
 
-@pytest.mark.parametrize("randomize", [True, False])
-def test_the_replay_is_a_plain_shuffled_sweep_with_a_last_cell_test(randomize):
-    layout, options = majority("+"), ReplayOptions(samples=600, seed=7, randomize=randomize)
-    table = VectorTable(("a", "b"), [[0, 1], [0, 0], [1, 0]])
+@pytest.mark.parametrize(
+    ("layout", "samples", "randomize", "threads"),
+    [(majority("+"), 600, True, 1), (majority("+"), 600, False, 2), (scattered_wires(1, 4, 3), 90, True, 2)],
+)
+def test_the_replay_is_a_plain_shuffled_sweep_with_a_last_cell_test(layout, samples, randomize, threads, monkeypatch):
+    monkeypatch.setattr(replay, "_QUEUED_CELLS", 1000)
+    options, pace = ReplayOptions(samples=samples, seed=7, randomize=randomize), samples // 3
+    table = VectorTable(layout.input_names, np.resize([0, 1, 0, 0, 1], (3, len(layout.inputs))))
     energies, (free, state), numbers = kink_matrix(layout, options), start_state(layout), glibc_numbers(7)
     order, expected = list(range(len(state)))[::-1], []
-    for sample in range(600):
+    for sample in range(samples):
         for _ in range((randomize + (sample == 0)) * len(order)):
             a, b = next(numbers) % len(order), next(numbers) % len(order)
             order[a], order[b] = order[b], order[a]
-        state[layout.inputs], change = 2 * table.bits[sample // 200] - 1, 1
+        state[layout.inputs], change = 2 * table.bits[sample // pace] - 1, 1
+        clocks = cosine_clocks(options, sample / pace)[layout.cells["zone"]]
         while change > 1e-3:
             for cell in filter(free.__getitem__, order):
-                x = energies[cell] @ state / (2 * cosine_clocks(options, sample / 200)[layout.cells["zone"][cell]])
+                x = energies[cell] @ state / (2 * clocks[cell])
                 change, state[cell] = abs(x / np.hypot(1, x) - state[cell]), x / np.hypot(1, x)
-        expected.append(state[layout.outputs[0]])
-    assert np.allclose(qcacmm.simulate(layout, table, options).values[-1], expected, atol=1e-6)
+        expected.append(state[layout.outputs])
+    found = run(layout, table, options, threads=threads).values[len(layout.inputs) :]
+    assert np.allclose(found.T, expected, atol=1e-5) and abs(found).max() > 0.9
 
 
 def test_a_probe_records_any_cell():
