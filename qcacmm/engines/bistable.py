@@ -85,11 +85,13 @@ class BistableEngine:
                 pause_s *= 4
 
         helpers = [Thread(target=assist, args=(home,), daemon=True) for home in self._homes]
+        team.want_helpers(self._solver.team, True)
         try:
             for helper in helpers:
                 helper.start()
             work(0)
         finally:
             finished.set()
+            team.want_helpers(self._solver.team, False)
         for helper in helpers:
             helper.join()

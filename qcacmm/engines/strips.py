@@ -53,6 +53,6 @@ def _wait(work: Array, border: float) -> float:
     """Return the time that strips with these shares of the work take, as a multiple of an even share.
 
     Threads wait for the longest strip of each turn, and for the `border`: the share of the blocks that two of them
-    read. More strips serve more cores, and get a small bonus.
+    read. More strips serve more cores, and stay in their caches, so they get a bonus.
     """
-    return (work[::2].max() + work[1::2].max()) * len(work) / 2 * (4 / len(work)) ** 0.1 + border
+    return (work[::2].max() + work[1::2].max()) * len(work) / 2 * (4 / len(work)) ** 0.3 + border

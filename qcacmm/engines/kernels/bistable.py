@@ -155,9 +155,9 @@ def _work(blocks: Blocks, solver: Solver, round_: int, home: int) -> None:
 
 @helper
 def _assist(blocks: Blocks, solver: Solver, home: int) -> None:
-    """Help the leading thread. Return once it pauses for longer than it needs between two steps."""
+    """Help the leading thread. Return when it is done, or pauses for longer than a strip takes."""
     seen, idle = 0, 0
-    while idle < 200_000 + 400 * len(blocks.zones):
+    while team.helpers_wanted(solver.team) and idle < 200_000 + 400 * len(blocks.zones):
         round_, idle = team.current_round(solver.team), idle + 1
         if round_ != seen:
             _work(blocks, solver, round_, home)

@@ -19,13 +19,18 @@ from qcacmm.model.layout import Array
 LINE = 16
 """The entries that keep two values on different cache lines. A line that changes cores costs as much as a block."""
 
-# The first line has the round and its task. Each job's has the last round that took it and that did it, and the result.
-_ROUND, _TASK = 0, 1
+# The first line has the round, its task, and whether helpers are wanted.
+# Each job's line has the last round that took it, the last that did it, and the result.
+_ROUND, _TASK, _WANTED = 0, 1, 2
 _TAKEN, _DONE, _RESULT = LINE, LINE + 1, LINE + 2
 
 
 def new_team(jobs: int) -> Array:
     return aligned(2 * LINE * (jobs + 1)).view(np.int64)
+
+
+def want_helpers(team: Array, wanted: bool) -> None:
+    team[_WANTED] = wanted
 
 
 def cores() -> int:
@@ -75,6 +80,11 @@ def post(team: Array, task: int) -> None:
     """Start a round. The one before must be finished."""
     team[_TASK] = task
     _write(team, _ROUND, team[_ROUND] + 1)
+
+
+@helper
+def helpers_wanted(team: Array) -> bool:
+    return _read(team, _WANTED) != 0
 
 
 @helper
