@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qcacmm.analysis.zones import ZoneGraph
-from qcacmm.engines.packing import STRONG
+from qcacmm.engines.placing import STRONG
 from qcacmm.model.layout import Array, Function, Layout, Mode, Site
 
 _LONGEST_ZONE = 28

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from qcacmm.engines.coupling import Network, couple
-from qcacmm.engines.packing import STRONG, group_cells
+from qcacmm.engines.placing import STRONG, group_cells
 from qcacmm.engines.stimulus import free_zones
 from qcacmm.model.layout import Array, Function, Layout
 from qcacmm.model.options import BistableOptions

@@ -12,7 +12,7 @@ from qcacmm.model.layout import Array
 _FEWEST_BLOCKS = 64
 _STRIP_BLOCKS = 256
 _MOST_PAIRS = 32
-_WORST_WAIT = 1.7
+_WORST_WAIT = 1.6
 """Cuts at which threads would take longer than this, as a multiple of an even share, are worse than no cut."""
 
 
