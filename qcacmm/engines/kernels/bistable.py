@@ -109,10 +109,8 @@ def _relax_strip(blocks: Blocks, solver: Solver, strip: int) -> int:
         again = sweep == 0
         for place in range(last - first + 1):
             block = np.uint32(last - place if sweep & 1 else first + place)
-            due = (solver.debts[block] + solver.debts[np.uint64(len(blocks.zones) + block)]) * solver.urgencies[
-                block
-            ] > 1
-            if due and (sweep or solver.step[_TRENDS + blocks.zones[block]]):
+            debt = solver.debts[block] + solver.debts[np.uint64(len(blocks.zones) + block)]
+            if debt * solver.urgencies[block] > 1 and (sweep or solver.step[_TRENDS + blocks.zones[block]]):
                 result, work = _update(blocks, solver, block) if budget > 0 else (_STUCK, 0)
                 budget -= work
                 outcome |= result

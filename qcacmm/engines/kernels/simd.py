@@ -91,7 +91,7 @@ def _largest(builder: Any, vector: Any) -> Any:
 
 
 def _within(builder: Any, a: Any, b: Any) -> Any:
-    lanes = builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(a.type.count))
+    lanes = builder.bitcast(builder.fcmp_unordered(">", a, b), ir.IntType(a.type.count))
     return builder.icmp_unsigned("==", lanes, lanes.type(0))
 
 
