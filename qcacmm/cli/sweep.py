@@ -154,8 +154,8 @@ def _describe(layout: Layout, result: Sweep) -> dict[str, Any]:
 
 def _print(layout: Layout, result: Sweep) -> None:
     if defects := [point for point in result.points if point.kind in DEFECTS]:
-        header = ["defect", "level", "trials", "yield", "95% interval"] + ["recall accuracy"] * (
-            defects[0].recall is not None
+        header = ["defect", "level", "trials", "yield", "95% interval"] + ["recall accuracy"] * any(
+            p.recall is not None for p in defects
         )
         rows = [
             (
@@ -164,7 +164,7 @@ def _print(layout: Layout, result: Sweep) -> None:
                 p.trials,
                 f"{p.share:.3f}",
                 "{:.3f} to {:.3f}".format(*p.interval),
-                f"{p.recall or 0:.3f}",
+                "-" if p.recall is None else f"{p.recall:.3f}",
             )
             for p in defects
         ]

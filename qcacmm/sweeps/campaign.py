@@ -1,6 +1,7 @@
 """Plans a sweep, runs what its journal lacks, and sums up."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby, pairwise
 
@@ -95,7 +96,8 @@ def sweep(
     groups += [[Trial(kind, float(level), 0)] for kind in settings for level in settings[kind]]
     removed = np.flatnonzero(removable(study.layout.cells) & single_faults).tolist()
     faults = [Trial(SINGLE_FAULT, 0.0, cell) for cell in removed]
-    book = Journal(journal, study.fingerprint)
+    # Release 0.1.0 judged a memory under --latency by its first power-up alone.
+    book = Journal(journal, study.fingerprint, replace(study, testbenches=study.testbenches[:1]).fingerprint)
     with open_workers(workers, scheduler) as pool:
         _run(study, [*groups, faults], book, pool, progress)
         windows = [window for kind in settings for window in _find_windows(study, kind, settings[kind], book, pool)]

@@ -14,8 +14,9 @@ from qcacmm.sweeps.trials import Outcome, Trial
 class Journal:
     """Outcomes by trial. A row counts once its line end is on disk, so an interrupted write loses only that row."""
 
-    def __init__(self, path: PathLike | None, study: str) -> None:
-        self._path, self._study = Path(path) if path else None, study
+    def __init__(self, path: PathLike | None, study: str, superseded: str) -> None:
+        """Open the file of `study`. Any rows of the study `superseded` stay, but their trials run again."""
+        self._path, self._study, self._superseded = Path(path) if path else None, study, superseded
         self.outcomes: dict[Trial, Outcome] = {}
         if self._path:
             with explained(self._path), self._path.open("a+b") as file:
@@ -39,14 +40,14 @@ class Journal:
         try:
             kind, level, trial, passed, failures, weakest, signal, cycle, recall, study = next(csv.reader([line]))
             details = float(weakest), clean(signal), int(cycle) if cycle else None, float(recall) if recall else None
-            self.outcomes[Trial(kind, float(level), int(trial))] = Outcome(
-                bool("01".index(passed)), int(failures), *details
-            )
+            row = {Trial(kind, float(level), int(trial)): Outcome(bool("01".index(passed)), int(failures), *details)}
         except (ValueError, csv.Error) as error:
             raise QcacmmError(
                 "this row is damaged; delete it, and its trial will run again", self._path or "", number
             ) from error
-        if study != self._study:
+        if study == self._study:
+            self.outcomes |= row
+        elif study != self._superseded:
             problem = "these trials are of another layout, table, seed or settings, and cannot be mixed with new ones"
             raise QcacmmError(f"{problem}; choose another name", self._path or "", number)
 
