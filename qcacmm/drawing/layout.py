@@ -43,7 +43,7 @@ class _Sheet:
     """A figure with a panel for each layer, labels and a scale bar, whose cells are yet to be painted."""
 
     def __init__(self, layout: Layout, style: Style) -> None:
-        self._layout, cells = layout, layout.cells
+        cells = layout.cells
         used = np.unique(cells["layer"]).tolist()
         self._parts = [np.flatnonzero(cells["layer"] == layer) for layer in used]
         titles = [f"layer {layer}: {shorten(layout.layers[layer])}" for layer in used]
