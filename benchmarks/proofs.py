@@ -1,4 +1,4 @@
-"""Runs the checks that a tile must pass before it ships. It takes about 25 minutes on two cores."""
+"""Runs the checks that a tile must pass before it ships. It takes about 20 minutes on two cores."""
 
 from dataclasses import replace
 
