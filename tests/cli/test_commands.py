@@ -22,7 +22,6 @@ def test_light_commands_import_nothing_heavy(tmp_path, line):
     script = f"""
 import sys
 from qcacmm.cli.main import main
-from qcacmm.model.options import ENGINES
 main({line.split()}, standalone_mode=False)
 print([name for name in ("numba", "matplotlib", "lxml", "tabulate", "vcd", "distributed") if name in sys.modules])"""
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)

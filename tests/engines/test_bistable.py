@@ -59,6 +59,14 @@ def test_every_cell_is_at_its_fixed_point_in_both_kinds_of_block(size):
 
 
 def test_results_depend_neither_on_threads_nor_on_chunks(monkeypatch):
+    layout, options = qcacmm.generate(rows=10, columns=10, readout="willshaw"), BistableOptions(samples_per_cycle=200)
+    assert len(pack(layout, layout.inputs, options).blocks.strips) > 4
+    alone = run(layout, default_vectors(layout), options, threads=1).values
+    monkeypatch.setattr(clocking, "_CHUNK_UPDATES", 1)
+    assert np.array_equal(run(layout, default_vectors(layout), options, threads=2).values, alone)
+
+
+def test_threads_that_take_each_others_strips_change_no_result(monkeypatch):
     monkeypatch.setattr(strips, "_STRIP_BLOCKS", 8)
     layout, options = scattered_wires(5, 12, 12), BistableOptions(samples_per_cycle=200)
     table = VectorTable(layout.input_names, np.random.default_rng(1).integers(2, size=(6, len(layout.inputs))))
@@ -171,7 +179,7 @@ def test_the_replay_is_a_plain_shuffled_sweep_with_a_last_cell_test(layout, samp
                 change, state[cell] = abs(x / np.hypot(1, x) - state[cell]), x / np.hypot(1, x)
         expected.append(state[layout.outputs])
     found = run(layout, table, options, threads=threads).values[len(layout.inputs) :]
-    assert np.allclose(found.T, expected, atol=1e-5) and abs(found).max() > 0.9
+    assert np.allclose(found.T, expected, atol=1e-6) and abs(found).max() > 0.9
 
 
 def test_a_probe_records_any_cell():
