@@ -32,7 +32,11 @@ def wrong_starts(kind: dict) -> str:
     def count(options: ReplayOptions) -> int:
         active = [name[0] == "-xy"[options.seed % 3] for name in spec.input_names]
         traces = run(
-            layout, VectorTable(tuple(spec.input_names), np.tile(active, (cycles, 1))), options, keep=logic_only
+            layout,
+            VectorTable(tuple(spec.input_names), np.tile(active, (cycles, 1))),
+            options,
+            keep=logic_only,
+            threads=1,
         )
         return int((traces.bits[[traces.rows[name] for name in spec.memory_names], :-1] != 0).any(axis=1).sum())
 

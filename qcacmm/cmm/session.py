@@ -42,8 +42,9 @@ def _rule_of(spec: CmmSpec) -> Rule:
 class Session:
     """Training and cues for one power-up of an array, and the answers that they should get."""
 
-    def __init__(self, layout: Layout, rule: Rule | None) -> None:
-        if not (design := find_design(layout)):
+    def __init__(self, layout: Layout, rule: Rule | None, design: Design | None = None) -> None:
+        """`design` stands in for the layout's own description, as when a latency is asserted."""
+        if not (design := design or find_design(layout)):
             raise QcacmmError("it has no qcacmm description; recall needs a layout from `generate`", layout.source)
         require_pins(layout, spec := design.spec)
         self.design: Design = design

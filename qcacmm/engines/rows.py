@@ -31,16 +31,15 @@ def may_interact(a: Any, b: Any) -> bool:
 def make_rows(cells: Array, network: Network, radius_nm: float) -> Rows:
     records, lengths = np.zeros(len(cells), _ROW), np.diff(network.starts)
     data, offsets = network.energies_j.tobytes(), (8 * network.starts).tolist()
-    starts, stored, size = dict[bytes, int](), [bytes(32)], 32
-    energies = []
+    starts, stored, energies = dict[bytes, int](), bytearray(32), []
     for row in map(data.__getitem__, map(slice, offsets, offsets[1:])):
         if row not in starts:
-            stored.append(row + bytes(-len(row) % 32))
-            starts[row], size = size // 8, size + len(stored[-1])
+            starts[row] = len(stored) // 8
+            stored += row + bytes(-len(row) % 32)
         energies.append(starts[row])
     x, y = (np.floor(cells[axis] * _SPOTS_A_RADIUS / radius_nm).astype(np.int64) for axis in ("x_nm", "y_nm"))
     records["neighbours"], records["energies"], records["length"] = network.starts[:-1], energies, lengths
     records["spot"], records["zone"] = x + (y << 16), cells["zone"]
     # A short row is read as far as the longest beside it.
     neighbours = np.pad(network.neighbours, (0, lengths.max(initial=0) + 4))
-    return Rows(records, neighbours, np.frombuffer(b"".join(stored)))
+    return Rows(records, neighbours, np.frombuffer(stored))

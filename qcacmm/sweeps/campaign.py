@@ -58,8 +58,7 @@ def plan_study(
 
 def _recall_session(layout: Layout, design: Design) -> Session:
     """Store a few sparse pairs, as a memory in use would hold, and ask for each."""
-    spec, session, random = design.spec, Session(layout, None), np.random.RandomState(1)
-    session.design = design
+    spec, session, random = design.spec, Session(layout, None, design), np.random.RandomState(1)
     pairs = min(max(min(spec.rows, spec.columns) // 2, 1), 8)
     weights = spec.threshold or max(spec.rows.bit_length() - 1, 1), max(spec.columns.bit_length() - 1, 1)
     x, y = (

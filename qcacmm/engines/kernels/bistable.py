@@ -147,7 +147,9 @@ def _work(blocks: Blocks, solver: Solver, round_: int, home: int) -> None:
             if task == _PREDICT:
                 for strip in range(2 * job, 2 * job + 2):
                     _predict(blocks, solver, strip)
-            outcome = 0 if task == _PREDICT else _relax_strip(blocks, solver, 2 * job + task)
+                outcome = 0
+            else:
+                outcome = _relax_strip(blocks, solver, 2 * job + task)
             team.report(solver.team, round_, job, outcome)
 
 
