@@ -16,7 +16,7 @@ from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import read_vectors, write_vectors
 from qcacmm.model.checks import Mismatch, Report, TruthTable
 from qcacmm.model.layout import Function, Layout, Site
-from qcacmm.model.options import BistableOptions, CoherenceOptions, EnergyOptions, ReplayOptions
+from qcacmm.model.options import BistableOptions, CoherenceOptions, EnergyOptions, ReplayOptions, WindowsReplayOptions
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.model.yields import Sweep
 from qcacmm.simulation import default_options, simulate
@@ -44,6 +44,7 @@ __all__ = [
     "Traces",
     "TruthTable",
     "VectorTable",
+    "WindowsReplayOptions",
     "default_options",
     "diagnose",
     "energy",

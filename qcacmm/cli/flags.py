@@ -131,7 +131,9 @@ table = combine(
 )
 
 
-def check_outputs(outputs: Iterable[tuple[Path | None, Collection[str]]], inputs: Iterable[Path | None]) -> None:
+def check_outputs(
+    outputs: Iterable[tuple[Path | None, Collection[str]]], inputs: Iterable[Path | None], force: bool = False
+) -> None:
     """Before a long run, refuse an output that has none of its allowed extensions, has no folder, or is an input."""
     taken = {path.resolve() for path in inputs if path}
     for path, suffixes in outputs:

@@ -9,7 +9,7 @@ from qcacmm.engines.rows import make_rows
 from qcacmm.engines.stimulus import Drive, free_zones
 from qcacmm.engines.sweep_order import first_order
 from qcacmm.model.layout import Array, Function, Layout, polarization_of
-from qcacmm.model.options import ReplayOptions
+from qcacmm.model.options import ReplayOptions, WindowsReplayOptions
 from qcacmm.workers import open_workers
 
 _QUEUED_CELLS = 250_000
@@ -27,7 +27,8 @@ class ReplayEngine:
             state, np.zeros(1, bool), drive.cells, drive.levels, watched, options.tolerance, options.max_iterations
         )
         self._rows = make_rows(cells, couple(layout, options), options.radius_nm)
-        self._order, self._free = first_order(layout, options.seed), free_zones(layout, drive.cells) >= 0
+        self._order = first_order(layout, options.seed, windows=isinstance(options, WindowsReplayOptions))
+        self._free = free_zones(layout, drive.cells) >= 0
         self._randomize, self._alone = bool(options.randomize), (threads or team.cores()) == 1
 
     def advance(self, chunk: Chunk) -> tuple[Array, Array]:

@@ -11,15 +11,28 @@ LAG = 31
 
 
 class SweepOrder(NamedTuple):
-    """`cells` is cut into layers at `layers`. `random` has the last 31 numbers, then room for a shuffle's."""
+    """`cells` is cut into layers at `layers`. `random` has 31 numbers of state, then room for a shuffle's.
+
+    glibc's state is its last 31 numbers. On `windows` it is the first of them alone.
+    """
 
     cells: Array
     layers: Array
     random: Array
+    windows: bool
 
 
-def first_order(layout: Layout, seed: int) -> SweepOrder:
+def first_order(layout: Layout, seed: int, windows: bool = False) -> SweepOrder:
     """Return the order before any shuffle, with the generator as `srand(seed)` leaves it."""
+    random = np.zeros(LAG + 2 * len(layout.cells), np.uint32)
+    random[:LAG] = seed if windows else _glibc_state(seed)
+    # QCADesigner holds the layers, and the cells in each, in reverse file order.
+    layer = layout.cells["layer"]
+    cells = np.argsort(layer, kind="stable")[::-1].astype(np.uint32)
+    return SweepOrder(cells, np.append(0, np.bincount(layer)[::-1].cumsum()), random, windows)
+
+
+def _glibc_state(seed: int) -> list[int]:
     numbers = [seed or 1]
     for _ in range(LAG - 1):
         signed = numbers[-1] - (numbers[-1] >> 31 << 32)
@@ -27,9 +40,4 @@ def first_order(layout: Layout, seed: int) -> SweepOrder:
     numbers += numbers[:3]
     for _ in range(310):
         numbers.append((numbers[-LAG] + numbers[-3]) % 2**32)
-    random = np.zeros(LAG + 2 * len(layout.cells), np.uint32)
-    random[:LAG] = numbers[-LAG:]
-    # QCADesigner holds the layers, and the cells in each, in reverse file order.
-    layer = layout.cells["layer"]
-    cells = np.argsort(layer, kind="stable")[::-1].astype(np.uint32)
-    return SweepOrder(cells, np.append(0, np.bincount(layer)[::-1].cumsum()), random)
+    return numbers[-LAG:]

@@ -129,6 +129,13 @@ class ReplayOptions(BistableOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class WindowsReplayOptions(ReplayOptions):
+    """The same run with the random numbers that QCADesigner draws on Windows. Seed 1 is its first run there."""
+
+    engine = "qcadesigner-windows"
+
+
+@dataclass(frozen=True, kw_only=True)
 class BathOptions(Options):
     """Settings of the engines that integrate the coherence vector. `duration_s=None` suits the stimulus."""
 
@@ -176,7 +183,7 @@ class EnergyOptions(BathOptions):
 AnyOptions = TypeVar("AnyOptions", bound=Options)
 
 ENGINES: dict[str, type[CosineOptions]] = {
-    kind.engine: kind for kind in (BistableOptions, ReplayOptions, CoherenceOptions)
+    kind.engine: kind for kind in (BistableOptions, ReplayOptions, WindowsReplayOptions, CoherenceOptions)
 }
 
 PER_CYCLE = {"samples": "samples_per_cycle", "duration_s": "period_s"}

@@ -20,7 +20,7 @@ def cases(name):
         yield case, qcacmm.read_layout(CONFORMANCE / "files" / case["layout"])
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", ["bistable", "qcadesigner", "coherence"])
 def test_held_values_agree(engine):
     wrong = []
     for case, layout in cases(engine):
