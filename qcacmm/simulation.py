@@ -11,8 +11,15 @@ from qcacmm.cmm import schedule, streams
 from qcacmm.cmm.spec import find_design, require_pins
 from qcacmm.engines.running import COHERENCE_PERIOD_S, Progress, logic_only, run
 from qcacmm.errors import QcacmmError
-from qcacmm.model.layout import Array, Layout, Site
-from qcacmm.model.options import AnyOptions, BistableOptions, CosineOptions, ReplayOptions, settings_of
+from qcacmm.model.layout import STANDARD_PITCH_NM, Array, Layout, Site
+from qcacmm.model.options import (
+    AnyOptions,
+    BistableOptions,
+    CosineOptions,
+    ReplayOptions,
+    settings_at_pitch,
+    settings_of,
+)
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.workers import open_workers
 
@@ -21,11 +28,18 @@ Result = TypeVar("Result")
 _ARRAY_SAMPLES_A_CYCLE = 128
 
 
-def default_options(layout: Layout, kind: type[AnyOptions], **changes: Any) -> AnyOptions:
-    """Return QCADesigner's defaults for an engine, with `changes`. A generated layout's are scaled to its pitch."""
-    options = kind()
-    if design := find_design(layout):
-        options = options.at_pitch(design.spec.pitch_nm)
+def default_options(
+    layout: Layout, kind: type[AnyOptions], *, pitch_nm: float | None = None, **changes: Any
+) -> AnyOptions:
+    """Return QCADesigner's defaults for an engine, scaled to cells that are `pitch_nm` apart, with `changes`.
+
+    Without `pitch_nm`, a generated layout has its own pitch, and any other QCADesigner's 20 nm.
+    """
+    design = find_design(layout)
+    if pitch_nm is None:
+        pitch_nm = design.spec.pitch_nm if design else STANDARD_PITCH_NM
+    options = replace(kind(), **settings_at_pitch(pitch_nm, kind))
+    if design:
         if isinstance(options, BistableOptions):
             changes = {"samples_per_cycle": _ARRAY_SAMPLES_A_CYCLE} | changes
         elif isinstance(options, CosineOptions):

@@ -21,6 +21,7 @@ from qcacmm.model.options import (
     Options,
     ReplayOptions,
     override,
+    settings_at_pitch,
     settings_of,
 )
 from qcacmm.simulation import default_options
@@ -31,7 +32,7 @@ _SETTINGS = {
 
 
 def setting_flags(*kinds: type[Options]) -> Callable[[Command], Command]:
-    """Add --options and a flag for each setting of `kinds`. The command takes them all as `**settings`."""
+    """Add --options, --pitch and a flag for each setting of `kinds`. The command takes them all as `**settings`."""
     decorators = [
         click.option(
             "--options",
@@ -39,7 +40,15 @@ def setting_flags(*kinds: type[Options]) -> Callable[[Command], Command]:
             type=flags.FILE,
             metavar="FILE",
             help="A QCADesigner option file; flags override it.",
-        )
+        ),
+        click.option(
+            "--pitch",
+            "pitch_nm",
+            type=flags.Number(),
+            metavar="NM",
+            help="Set the radius, layer separation and clock energies for cells this far apart.  "
+            "[default: 20, or a generated layout's own]",
+        ),
     ]
     for name in dict.fromkeys(name for kind in kinds for name in settings_of(kind) if name != "seed"):
         setting, owners = _SETTINGS[name], [kind for kind in kinds if name in settings_of(kind)]
@@ -80,7 +89,7 @@ def choose_options(layout: Layout, settings: dict[str, Any], seed: int | None = 
 
 
 def merge(layout: Layout, kind: type[AnyOptions], path: Path | None, settings: dict[str, Any]) -> AnyOptions:
-    """Return the layout's defaults, overridden by the option file, overridden by the flags."""
+    """Return the layout's defaults, overridden by the option file, then by --pitch, then by the other flags."""
     options = default_options(layout, kind)
     options = read_options(path, options) if path else options
     given = {name: value for name, value in settings.items() if name in _SETTINGS and value is not None}
@@ -93,4 +102,6 @@ def merge(layout: Layout, kind: type[AnyOptions], path: Path | None, settings: d
         for whole, each in PER_CYCLE.items():
             if whole in given and each in given:
                 raise QcacmmError(f"give --{_SETTINGS[whole].flag} or --{_SETTINGS[each].flag}, not both")
+    if settings.get("pitch_nm") is not None:
+        given = settings_at_pitch(settings["pitch_nm"], kind) | given
     return override(options, given)

@@ -84,7 +84,7 @@ def command(
     assert vectors
     options = complete(default_options(layout, BistableOptions), len(vectors.bits), exhaustive=False)
     write_layout(layout, paths[0], stamp=True)
-    write_vectors(vectors, layout, paths[1], stamp=True)
+    write_vectors(vectors, layout, paths[1], samples=options.samples, stamp=True)
     write_options(options, paths[2], stamp=True)
     click.echo(f"Wrote {', '.join(map(str, paths))}.\n{_summary(layout, options, paths[1])}")
 

@@ -8,6 +8,7 @@ from qcacmm.errors import QcacmmError, listing, quote
 from qcacmm.formats.files import PathLike, read_text, write_text
 from qcacmm.formats.truth_table import parse_bits, pins_of
 from qcacmm.model.layout import Layout
+from qcacmm.model.options import QCADESIGNER_SAMPLES, crash_warning, usual_samples
 from qcacmm.model.signals import VectorTable, spell
 
 _MAGIC = "%%VECTOR TABLE%%"
@@ -43,11 +44,30 @@ def _parse_vector_table(text: str, path: PathLike, first_line: int, names: tuple
     return VectorTable(tuple(name for name, active in zip(names, bits[0]) if active), bits[1:, bits[0] == 1])
 
 
-def write_vectors(table: VectorTable, layout: Layout, path: PathLike, *, stamp: bool = False) -> None:
-    """Write a vector table for QCADesigner, whose columns follow the order of the inputs in `layout`."""
-    bits = np.zeros((len(table.bits) + 1, len(layout.inputs)), np.uint8)
+def write_vectors(
+    table: VectorTable, layout: Layout, path: PathLike, *, samples: int | None = None, stamp: bool = False
+) -> None:
+    """Write a vector table for QCADesigner, whose columns follow the order of the inputs in `layout`.
+
+    A comment tells its user to run it with `samples` samples in all; by default, enough for a layout of any kind.
+    """
+    vectors = len(table.bits)
+    bits = np.zeros((vectors + 1, len(layout.inputs)), np.uint8)
     places = [layout.input_names.index(name) for name in table.names]
-    bits[0, places], bits[1:, places] = 1, table.bits
-    head = [_MAGIC, "# Columns, from the left:", *(f"# {name}" for name in layout.input_names), "# Active inputs:"]
+    bits[0, places] = 1
+    bits[1:, places] = table.bits
+    advice = _advise_samples(samples or usual_samples(vectors), vectors)
+    comments = [*advice, "Columns, from the left:", *layout.input_names, "Active inputs:"]
+    head = [_MAGIC, *(f"# {comment}" for comment in comments)]
     lines = [*head, spell(bits[0]), "# One vector a clock cycle:", *map(spell, bits[1:])]
     write_text(path, (line + "\n" for line in lines), stamp=stamp)
+
+
+def _advise_samples(samples: int, vectors: int) -> list[str]:
+    advice = [
+        f"Number Of Samples: {samples}",
+        f"Set that in QCADesigner's Simulation Engine Setup. Its default of {QCADESIGNER_SAMPLES} is for a whole run.",
+    ]
+    if warning := crash_warning(samples, vectors):
+        advice.append(warning)
+    return advice

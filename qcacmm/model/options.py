@@ -9,6 +9,21 @@ from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import STANDARD_PITCH_NM
 
 QCADESIGNER_SAMPLES = 12_800
+"""QCADesigner's default number of samples. It is for the whole run, however many cycles that has."""
+
+_USUAL_SAMPLES_A_CYCLE = 400
+
+
+def usual_samples(cycles: int) -> int:
+    """Return the samples for a bistable run of `cycles`: QCADesigner's default, or more if the run is long."""
+    return max(QCADESIGNER_SAMPLES, _USUAL_SAMPLES_A_CYCLE * cycles)
+
+
+def crash_warning(samples: int, vectors: int) -> str | None:
+    """Return a warning if QCADesigner cannot run this vector table, as it multiplies the two counts in 32 bits."""
+    if samples * vectors <= 2**31:
+        return None
+    return f"QCADesigner crashes on this run: {samples:,} samples times {vectors:,} vectors exceed 2^31."
 
 
 class Setting(NamedTuple):
@@ -185,6 +200,21 @@ AnyOptions = TypeVar("AnyOptions", bound=Options)
 ENGINES: dict[str, type[CosineOptions]] = {
     kind.engine: kind for kind in (BistableOptions, ReplayOptions, WindowsReplayOptions, CoherenceOptions)
 }
+
+
+def settings_at_pitch(pitch_nm: float, kind: type[Options] = BistableOptions) -> dict[str, float]:
+    """Return the settings that depend on the pitch, by field name: QCADesigner's defaults, scaled from 20 nm."""
+    if not 0.01 <= pitch_nm <= 1000:
+        raise QcacmmError(f"pitch is {pitch_nm:g} nm; use a value from 0.01 to 1000")
+    scaled = kind().at_pitch(pitch_nm)
+    return {name: getattr(scaled, name) for name in ("radius_nm", "layer_separation_nm", "clock_high_j", "clock_low_j")}
+
+
+def describe_pitch(pitch_nm: float, kind: type[Options] = BistableOptions) -> str:
+    """Return the flags that `--pitch` stands for, as in `--radius 3.25 --layer-separation 0.575 ...`."""
+    settings = settings_of(kind)
+    return " ".join(f"--{settings[name].flag} {value:g}" for name, value in settings_at_pitch(pitch_nm, kind).items())
+
 
 PER_CYCLE = {"samples": "samples_per_cycle", "duration_s": "period_s"}
 """The settings that give the length of a whole run, each with its rival that gives the length of one cycle."""
