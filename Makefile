@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 QCACMM := $(BIN)/qcacmm
 
-.PHONY: run test lint layouts figures bench clean
+.PHONY: run test test-long lint layouts figures bench clean
 
 run: $(VENV)/installed
 	$(QCACMM) generate --neurons 4
@@ -11,7 +11,10 @@ run: $(VENV)/installed
 	$(QCACMM) verify
 
 test: $(VENV)/installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -m "not long"
+
+test-long: $(VENV)/installed-dev
+	$(BIN)/python -m pytest -m long
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

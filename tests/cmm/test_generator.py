@@ -37,7 +37,7 @@ def specs(draw):
     )
 
 
-@settings(max_examples=25)
+@settings(max_examples=40)
 @given(specs(), st.integers(0, 1000))
 def test_any_array_describes_itself_looks_sound_and_verifies(spec, seed):
     layout = build(spec)
@@ -48,10 +48,10 @@ def test_any_array_describes_itself_looks_sound_and_verifies(spec, seed):
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
-@pytest.mark.parametrize("samples, seeds", [(64, 8), (1024, 2)])
-def test_every_tile_passes_in_qcadesigners_engine(kind, samples, seeds):
+@pytest.mark.parametrize("samples", [64, pytest.param(1024, marks=pytest.mark.long)])
+def test_every_tile_passes_in_qcadesigners_engine_on_eight_seeds(kind, samples):
     layout = qcacmm.generate(columns=2, **kind)
-    assert qcacmm.verify(layout, options=qcacmm.ReplayOptions(samples_per_cycle=samples), seeds=seeds).passed
+    assert qcacmm.verify(layout, options=qcacmm.ReplayOptions(samples_per_cycle=samples), seeds=8).passed
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
