@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from qcacmm.cli import flags
-from qcacmm.errors import QcacmmError
+from qcacmm.formats import authorship
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.layout_writer import write_layout
 
@@ -24,8 +24,7 @@ def command(source: Path, target: Path, force: bool) -> None:
     Example:
       qcacmm convert layout.qca clean.qca
     """
+    flags.check_outputs([(target, authorship.LAYOUT)], [source], force)
     layout = read_layout(source)
-    if target.is_file() and not force:
-        raise QcacmmError("it exists; use --force to overwrite it", target)
-    write_layout(layout, target)
+    write_layout(layout, target, stamp=True)
     click.echo(f"Wrote {target}: {len(layout.cells):,} cells.", err=True)

@@ -36,6 +36,7 @@ _GIF_CYCLES, _MOST_FRAMES = 8, 256
 @flags.cycles
 @flags.vectors
 @flags.exhaustive
+@flags.force
 @flags.seed
 @engine_flags
 def command(
@@ -47,6 +48,7 @@ def command(
     span: slice | None,
     vectors_path: Path | None,
     exhaustive: bool,
+    force: bool,
     seed: int | None,
     **settings: Any,
 ) -> None:
@@ -62,7 +64,7 @@ def command(
     """
     from qcacmm.drawing import layout as pictures
 
-    flags.check_outputs([(output, [*flags.FIGURES, ".gif"])], [path, vectors_path])
+    flags.check_outputs([(output, [*flags.FIGURES, ".gif"])], [path, vectors_path, settings["options_path"]], force)
     layout, style, moving = read_layout(path), pictures.Style(overlay, grey, path.name), output.suffix.lower() == ".gif"
     if span and (not moving or moment is not None):
         raise click.UsageError("--cycles is for a .gif, in place of --at")

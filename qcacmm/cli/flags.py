@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import click
 
 from qcacmm.errors import QcacmmError
-from qcacmm.formats.files import choose_by_suffix, read_start
+from qcacmm.formats import authorship
+from qcacmm.formats.files import choose_by_suffix
 from qcacmm.formats.numbers import parse_number
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -90,7 +91,7 @@ def combine(*decorators: Callable[[Command], Command]) -> Callable[[Command], Co
 
 layout_argument = click.argument("path", metavar="LAYOUT", type=FILE)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON for scripts.")
-force = click.option("--force", is_flag=True, help="Overwrite files that would otherwise be kept.")
+force = click.option("--force", is_flag=True, help="Overwrite files that qcacmm did not write, or that were edited.")
 plot = click.option("--plot", type=FILE, metavar="FILE", help="Draw the result as .svg, .png or .pdf.")
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Seed of every random choice.  [default: 1]"
@@ -117,6 +118,12 @@ expect = click.option(
     metavar="TABLE",
     help="CSV of inputs and expected outputs.  [default: NAME.csv beside the layout]",
 )
+hold = click.option(
+    "--hold",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Apply each row of the table for N cycles.  [default: the table's own, or 1]",
+)
 table = combine(
     expect,
     click.option(
@@ -125,26 +132,47 @@ table = combine(
         help="Whether the order of the table's rows matters.  [default: detected]",
     ),
     latency,
-    click.option(
-        "--hold", type=click.IntRange(1, 1000), default=1, metavar="N", help="Apply each row of the table for N cycles."
-    ),
+    hold,
 )
 
 
 def check_outputs(
-    outputs: Iterable[tuple[Path | None, Collection[str]]], inputs: Iterable[Path | None], force: bool = False
+    outputs: Iterable[tuple[Path | None, authorship.Kind | Collection[str]]],
+    inputs: Iterable[Path | None],
+    force: bool = False,
 ) -> None:
-    """Before a long run, refuse an output that has none of its allowed extensions, has no folder, or is an input."""
-    taken = {path.resolve() for path in inputs if path}
-    for path, suffixes in outputs:
+    """Before a long run, refuse an output that cannot be written, or whose writing would lose something.
+
+    Each output comes with its allowed extensions or, if any name will do, its kind, such as `authorship.JUNIT`.
+    It may replace our own earlier output of that kind. With `force` it may replace any file but one of the `inputs`.
+    """
+    taken = [path for path in inputs if path]
+    for path, form in outputs:
         if path is None:
             continue
-        if suffixes:
-            choose_by_suffix(path, dict.fromkeys(suffixes))
-        if path.resolve() in taken:
+        kind = _kind_of(path, form)
+        if any(_is_same_file(path, other) for other in taken):
             raise QcacmmError("this command already reads or writes that file; choose another name", path)
-        if not path.parent.is_dir() or path.is_dir():
-            raise QcacmmError("it is a folder" if path.is_dir() else "its folder does not exist", path)
-        if path.is_file() and path.suffix.lower() not in suffixes and "qcadesigner_version" in read_start(path):
-            raise QcacmmError("it is a layout, which would be lost; choose another name", path)
-        taken.add(path.resolve())
+        if path.is_dir():
+            raise QcacmmError("it is a folder", path)
+        if not path.parent.is_dir():
+            raise QcacmmError("its folder does not exist", path)
+        if not force:
+            authorship.refuse_others([(path, kind)])
+        taken.append(path)
+
+
+def _kind_of(path: Path, form: authorship.Kind | Collection[str]) -> authorship.Kind:
+    if isinstance(form, authorship.Kind):
+        return form
+    if not form:
+        kinds = authorship.VECTORS, authorship.OPTIONS
+        return next((kind for kind in kinds if authorship.is_replaceable(path, kind)), authorship.JUNIT)
+    return choose_by_suffix(path, {suffix: authorship.BY_SUFFIX[suffix] for suffix in form})
+
+
+def _is_same_file(first: Path, second: Path) -> bool:
+    """Names can differ by a link or, on Windows and macOS, by letter case."""
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return first.resolve() == second.resolve()

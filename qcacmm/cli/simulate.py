@@ -82,7 +82,9 @@ def command(
       qcacmm simulate layout.qca --engine qcadesigner --seed 1 -o layout.sim
     """
     flags.check_outputs(
-        [(output, WRITERS), (plot, flags.FIGURES), (save_options, ())], [path, vectors_path, settings["options_path"]]
+        [(output, WRITERS), (plot, flags.FIGURES), (save_options, ())],
+        [path, vectors_path, settings["options_path"]],
+        force,
     )
     if not force:
         _keep_users_files(output, save_options)

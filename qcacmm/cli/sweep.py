@@ -1,6 +1,6 @@
 """qcacmm sweep."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from qcacmm.cli import flags
-from qcacmm.cli.engine_flags import choose_options, engine_flags
+from qcacmm.cli.engine_flags import choose_options, engine_flags, option_file
 from qcacmm.cli.figures import save_figure
 from qcacmm.cli.inputs import find_table
 from qcacmm.cli.terminal import format_table, print_json, progress_bar
-from qcacmm.formats.files import read_text
+from qcacmm.formats.files import explained, read_text
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.model.layout import Layout
@@ -21,7 +21,7 @@ from qcacmm.model.yields import Sweep
 from qcacmm.reports.verdicts import describe_options
 from qcacmm.sweeps.campaign import plan_study, sweep
 from qcacmm.sweeps.defects import DEFECTS
-from qcacmm.sweeps.saving import save_failure
+from qcacmm.sweeps.saving import failure_files, save_failure
 from qcacmm.sweeps.trials import SINGLE_FAULT, Study, Trial
 from qcacmm.verification.tables import Latency
 
@@ -55,6 +55,7 @@ def _parse_settings(_: click.Context, __: click.Parameter, values: Sequence[str]
 @click.option("-o", "--output", type=flags.FILE, metavar="FILE", help="Append trials to this .csv, and resume from it.")
 @flags.plot
 @flags.as_json
+@flags.force
 @click.option(
     "--save-failures",
     "folder",
@@ -79,6 +80,7 @@ def command(
     output: Path | None,
     plot: Path | None,
     as_json: bool,
+    force: bool,
     folder: Path | None,
     chosen: tuple[int, ...],
     workers: int | None,
@@ -87,7 +89,7 @@ def command(
     expect: Path | None,
     sequence: bool | None,
     latency: Latency,
-    hold: int,
+    hold: int | None,
     **settings: Any,
 ) -> None:
     """Verify many damaged copies of a layout, or one copy under many settings.
@@ -108,10 +110,13 @@ def command(
         raise click.UsageError("--save-trial needs --save-failures FOLDER")
     layout = read_layout(path)
     table_path = find_table(path, layout, expect)
-    flags.check_outputs([(output, [".csv"]), (plot, flags.FIGURES)], [path, table_path])
+    inputs = [path, table_path, option_file(layout, settings)]
+    # Trials are only ever appended, and the journal itself refuses a file that is not a sweep's.
+    flags.check_outputs([(output, [".csv"])], inputs, force=True)
+    flags.check_outputs([(plot, flags.FIGURES)], inputs, force)
     table = read_truth_table(table_path, layout, sequence=sequence) if table_path else None
     options, seed = choose_options(layout, settings, seed), flags.choose_seed(seed)
-    study = plan_study(layout, table, options, latency=latency, hold=hold, seed=seed, lanes=not one_at_a_time)
+    study = plan_study(layout, table, options, latency=latency, hold=hold or 1, seed=seed, lanes=not one_at_a_time)
     with progress_bar("Running trials") as progress:
         result = sweep(
             study,
@@ -131,7 +136,16 @@ def command(
     if plot:
         _plot(study, result, path.name, plot)
     if folder:
-        _save(study, result, folder, chosen, read_text(table_path) if table_path else "")
+        table_text = read_text(table_path) if table_path else ""
+
+        def save(trial: Trial) -> Path | None:
+            flags.check_outputs(failure_files(trial, folder), inputs, force)
+            return save_failure(study, trial, folder, table_text)
+
+        with explained(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        count = _save_failures(result, chosen, save)
+        click.echo(f"Saved {count} failing {'trial' if count == 1 else 'trials'} in {folder}.", err=True)
 
 
 def _describe(layout: Layout, result: Sweep) -> dict[str, Any]:
@@ -199,16 +213,12 @@ def _plot(study: Study, result: Sweep, title: str, path: Path) -> None:
         save_figure(draw_critical(study.layout, result.removed, result.critical, Style(title=title)), path)
 
 
-def _save(study: Study, result: Sweep, folder: Path, chosen: Sequence[int], table_text: str) -> None:
-    groups = [(point.kind, point.level, point.failed) for point in result.points] + [
-        (SINGLE_FAULT, 0.0, tuple(result.critical))
-    ]
+def _save_failures(result: Sweep, chosen: Sequence[int], save: Callable[[Trial], Path | None]) -> int:
+    """Save the `chosen` failing trials of each level, or else its first few. Return how many were saved."""
+    groups = [(point.kind, point.level, point.failed) for point in result.points]
+    groups.append((SINGLE_FAULT, 0.0, tuple(result.critical)))
     count = 0
     for kind, level, failed in groups:
-        paths = (
-            save_failure(study, Trial(kind, level, number), folder, table_text)
-            for number in failed
-            if not chosen or number in chosen
-        )
+        paths = (save(Trial(kind, level, number)) for number in failed if not chosen or number in chosen)
         count += len(list(islice(filter(None, paths), len(chosen) or _SAVED_A_LEVEL)))
-    click.echo(f"Saved {count} failing trial{'s' * (count != 1)} in {folder}.", err=True)
+    return count

@@ -30,7 +30,7 @@ class _Request:
     expect: Path | None
     sequence: bool | None
     latency: Latency
-    hold: int
+    hold: int | None
     traces: Path | None
     seed: int | None
     seeds: int | None
@@ -64,7 +64,7 @@ class _Request:
                 table,
                 options,
                 latency=self.latency,
-                hold=self.hold,
+                hold=self.hold or 1,
                 seed=seed,
                 seeds=self.seeds or 0,
                 progress=progress,

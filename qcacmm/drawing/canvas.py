@@ -27,7 +27,14 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
 }
-_NO_DATES: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+CREATOR = "qcacmm"
+"""The mark by which a later command knows that it may replace a figure."""
+
+_METADATA: dict[str, dict[str, Any]] = {
+    "svg": {"Creator": CREATOR, "Date": None},
+    "pdf": {"Creator": CREATOR, "CreationDate": None},
+    "png": {"Software": CREATOR},
+}
 
 
 @contextmanager
@@ -62,4 +69,4 @@ def shorten(text: str, most: int = 28) -> str:
 @styled()
 def save(figure: Figure, file: IO[bytes], kind: str) -> None:
     """Write a figure as svg, png or pdf. Equal figures give equal files."""
-    figure.savefig(file, format=kind, dpi=DPI, metadata=_NO_DATES[kind])
+    figure.savefig(file, format=kind, dpi=DPI, metadata=_METADATA[kind])

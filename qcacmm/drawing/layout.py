@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from qcacmm.drawing import labels
-from qcacmm.drawing.canvas import ALARM, INK, new_figure, place_axes, shorten, styled, text_width_in
+from qcacmm.drawing.canvas import ALARM, CREATOR, INK, new_figure, place_axes, shorten, styled, text_width_in
 from qcacmm.drawing.cells import SYMBOL_IN, Painter, draw_cells
 from qcacmm.model.layout import Array, Function, Layout, Mode
 
@@ -198,7 +198,7 @@ def animate(layout: Layout, frames: Array, moments: Sequence[float], style: Styl
         images.append(
             Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
         )
-    images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=_FRAME_MS, loop=0)
+    images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=_FRAME_MS, loop=0, comment=CREATOR)
 
 
 @styled()

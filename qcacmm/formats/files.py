@@ -83,7 +83,7 @@ def write_text(path: PathLike, pieces: Iterable[str], *, stamp: bool = False) ->
             file.write(f"{_STAMP}{checksum.hexdigest()}\n".encode())
 
 
-def _is_unedited(path: PathLike) -> bool:
+def is_unedited(path: PathLike) -> bool:
     """Tell whether a file is still as `write_text` stamped it, line ends aside."""
     checksum, last = hashlib.sha256(), ""
     try:
@@ -100,7 +100,7 @@ def _is_unedited(path: PathLike) -> bool:
 def refuse_edited(paths: Iterable[Path], remedy: str) -> None:
     """Refuse to go on if any of `paths` holds something that writing it again would lose."""
     for path in paths:
-        if path.is_file() and not _is_unedited(path):
+        if path.is_file() and not is_unedited(path):
             raise QcacmmError(f"it has been edited, or qcacmm did not write it; {remedy}", path)
 
 

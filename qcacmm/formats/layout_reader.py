@@ -15,6 +15,7 @@ _KEYS = (
     *(f"cell_options.{key}" for key in ("cxCell", "cyCell", "dot_diameter", "clock", "mode", "ignore_energy")),
     *("total_number_of_cells", "cell_width", "cell_height", "clock", "is_input", "is_output", "is_fixed"),
 )
+_SIMULATED_KEYS = "x", "y", "charge"
 _SECTIONS = (
     *("VERSION", "TYPE:DESIGN", "TYPE:QCADLayer", "TYPE:QCADCell", "TYPE:QCADDesignObject", "TYPE:CELL_DOT"),
     *("TYPE:QCADLabel", "TYPE:BUS_LAYOUT", "TYPE:BUS", "BUS_DATA", "DESIGN_OPTIONS", "DESIGN_PROPERTIES"),
@@ -70,6 +71,7 @@ def _read_version_2(document: Document) -> Layout:
         buses.read_buses(document, pins),
         _read_notes(document, layers[types == _DRAWING_LAYER]),
         str(document.path),
+        document.has_comma(_SIMULATED_KEYS),
     )
 
 
@@ -87,7 +89,9 @@ def _read_version_1(document: Document) -> Layout:
     # Other cells carry the placeholder NO NAME.
     cells["label"][~np.isin(cells["function"], (Function.INPUT, Function.OUTPUT))] = ""
     _check_cells(document, sections, cells, "QDOT")
-    return Layout(cells, ("Main Cell Layer",), source=str(document.path))
+    return Layout(
+        cells, ("Main Cell Layer",), source=str(document.path), decimal_commas=document.has_comma(_SIMULATED_KEYS)
+    )
 
 
 def _read_cells(document: Document, sections: Array, objects: Array, dot_tag: str, clock_key: str) -> Array:

@@ -149,6 +149,11 @@ class Document:
             self._owners[key] = self._open_after[np.searchsorted(self._tag_lines, lines) - 1], lines
         return self._owners[key]
 
+    def has_comma(self, keys: Collection[str]) -> bool:
+        """Tell whether any value of `keys` holds a comma."""
+        kinds = {self._words.keys_[key.lower()] for key in keys}
+        return any("," in text for kind, text in zip(self._words.kinds, self._words.texts) if kind in kinds)
+
     def texts(self, column: Column) -> list[str]:
         return [self._words.texts[entry] for entry in self._entries_of(column).tolist()]
 

@@ -86,13 +86,17 @@ class Site(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """A QCA circuit. `cells` is a record array of dtype `CELL`, layer by layer; `layers` names empty ones too."""
+    """A QCA circuit. `cells` is a record array of dtype `CELL`, layer by layer; `layers` names empty ones too.
+
+    `decimal_commas` tells that the file `source` writes its numbers so, which QCADesigner misreads under other locales.
+    """
 
     cells: Array
     layers: tuple[str, ...]
     buses: tuple[Bus, ...] = ()
     notes: tuple[Note, ...] = ()
     source: str = ""
+    decimal_commas: bool = False
 
     @cached_property
     def inputs(self) -> Array:

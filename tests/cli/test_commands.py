@@ -122,8 +122,8 @@ def test_convert_cleans_a_file_and_overwrites_nothing_unasked(cli):
     clean = saved(wire(), Path("clean.qca")).read_text()
     Path("odd").write_text(clean.replace("0.000000", "0,000000").replace("\n", " \r\n"))
     cli("convert odd out.qca")
-    assert Path("out.qca").read_text() == clean
-    assert "--force" in cli("convert odd out.qca", 2).output
+    assert Path("out.qca").read_text().partition("# Written by qcacmm")[0] == clean
+    assert "--force" in cli("convert odd clean.qca", 2).output
 
 
 def test_recall_prints_the_agreed_json(cli):

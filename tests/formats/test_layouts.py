@@ -73,6 +73,12 @@ def test_a_quirky_file_reads_as_the_clean_one(tmp_path, text, quirk):
     assert_same(read(tmp_path, QUIRKS[quirk](text)), read(tmp_path, text))
 
 
+def test_a_layout_knows_of_decimal_commas_and_a_comma_in_a_label_is_none(tmp_path, text):
+    for clean in text, legacy_text(majority(), 0):
+        assert not read(tmp_path, clean).decimal_commas
+        assert read(tmp_path, QUIRKS["decimal commas"](clean)).decimal_commas
+
+
 def legacy_text(layout, total):
     text = "[VERSION]\nqcadesigner_version=1.400000\n[#VERSION]\n"
     text += f"[DESIGN_PROPERTIES]\ntotal_number_of_cells={total}\n[#DESIGN_PROPERTIES]\n"
