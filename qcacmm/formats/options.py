@@ -4,10 +4,12 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from qcacmm import limits
+import numpy as np
+
 from qcacmm.errors import QcacmmError, quote
-from qcacmm.formats.files import PathLike, read_chunks, write_text
+from qcacmm.formats.files import PathLike, read_text, write_text
 from qcacmm.formats.numbers import parse_number, parse_truth
+from qcacmm.formats.option_keys import KINDS, check_key
 from qcacmm.formats.sections import Document
 from qcacmm.model.options import (
     ENGINES,
@@ -23,37 +25,38 @@ from qcacmm.model.options import (
 SETTINGS_SUFFIX = ".settings"
 """An option file with this extension beside a layout applies to it without being asked for."""
 
-_KINDS: tuple[type[Options], ...] = (*ENGINES.values(), EnergyOptions)
-_KEYS = ["engine", *dict.fromkeys(setting.key for kind in _KINDS for setting in settings_of(kind).values())]
-_SECTIONS = {kind.section for kind in _KINDS}
+_KEYS = ["engine", *dict.fromkeys(setting.key for kind in KINDS for setting in settings_of(kind).values())]
+_SECTIONS = {kind.section for kind in KINDS}
 _OPTIONAL_KEYS = ("clock_lag_", "qcadesigner_thermal")
-
-
-def _open(path: PathLike) -> Document:
-    return Document(path, _KEYS, _SECTIONS, read_chunks(path, limits.TABLE_BYTES))
+_COMMENT_MARKS = ("#", ";", "//", "%")
 
 
 def read_engine(path: PathLike) -> str:
     """Return the name of the engine that an option file is for."""
-    document = _open(path)
+    document = Document(path, _KEYS, _SECTIONS, [read_text(path)])
     for name, kind in ENGINES.items():
         if len(sections := document.find(kind.section)):
-            stated = document.texts(document.column(sections, "engine"))[0].lower()
-            return stated if stated in ENGINES else name
+            line = document.column(sections, "engine").lines[0]
+            stated = _value_at(document, line).lower() if line >= 0 else name
+            if stated not in ENGINES:
+                document.fail(line, f"engine is {quote(stated)}; use one of {', '.join(ENGINES)}")
+            return stated
     document.fail(0, "this is not an option file: it has no [BISTABLE_OPTIONS] or [COHERENCE_OPTIONS] section")
 
 
 def read_options(path: PathLike, defaults: AnyOptions) -> AnyOptions:
     """Return `defaults` with the values that the file gives for their engine."""
-    document = _open(path)
+    content = read_text(path)
+    document = Document(path, _KEYS, _SECTIONS, [content])
     sections = document.find(defaults.section)[:1]
     if not len(sections):
         document.fail(0, f"it has no [{defaults.section}] section, which the {defaults.engine} engine reads")
+    _refuse_unread_lines(document, content.split("\n"), sections[0], defaults.section)
     values: dict[str, Any] = {}
     for name, setting in settings_of(defaults).items():
         if (line := document.column(sections, setting.key).lines[0]) < 0:
             continue
-        text = document.text_at(line).partition("#")[0].strip(" \t\"'")
+        text = _value_at(document, line)
         value = parse_truth(text) if setting.kind is bool else parse_number(text)
         if value is None or math.isnan(value):
             document.fail(
@@ -73,6 +76,22 @@ def read_options(path: PathLike, defaults: AnyOptions) -> AnyOptions:
         return replace(defaults, **values)
     except QcacmmError as error:
         document.fail(document.lines[sections[0]], str(error))
+
+
+def _value_at(document: Document, line: int) -> str:
+    return document.text_at(line).partition("#")[0].strip(" \t\"'")
+
+
+def _refuse_unread_lines(document: Document, lines: list[str], section: int, name: str) -> None:
+    """Refuse a line that looks like a setting but would have no effect."""
+    for key in _KEYS:
+        sections, places = document.owners(key)
+        for line in places[sections < 0]:
+            document.fail(line, f"{key} is outside every section; move it between [{name}] and [#{name}]")
+    for line in np.flatnonzero(document.sections_at(np.arange(len(lines))) == section).tolist():
+        text = lines[line].strip()
+        if text and not text.startswith(("[", *_COMMENT_MARKS)):
+            check_key(text, name, document.path, line + 1)
 
 
 def write_options(options: Options, path: PathLike, *, stamp: bool = False) -> None:

@@ -146,8 +146,12 @@ class Document:
         """Return the section and the line of every occurrence of `key`."""
         if key not in self._owners:
             lines = np.flatnonzero(self._kinds == self._words.keys_[key.lower()]).astype(np.int32)
-            self._owners[key] = self._open_after[np.searchsorted(self._tag_lines, lines) - 1], lines
+            self._owners[key] = self.sections_at(lines), lines
         return self._owners[key]
+
+    def sections_at(self, lines: Array) -> Array:
+        """Return the innermost section that is open at each of `lines`, or -1."""
+        return self._open_after[np.searchsorted(self._tag_lines, lines) - 1]
 
     def has_comma(self, keys: Collection[str]) -> bool:
         """Tell whether any value of `keys` holds a comma."""

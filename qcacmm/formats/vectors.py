@@ -7,6 +7,7 @@ import numpy as np
 from qcacmm.errors import QcacmmError, listing, quote
 from qcacmm.formats.files import PathLike, read_text, write_text
 from qcacmm.formats.truth_table import parse_bits, pins_of
+from qcacmm.formats.vector_columns import bind_columns
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import QCADESIGNER_SAMPLES, crash_warning, usual_samples
 from qcacmm.model.signals import VectorTable, spell
@@ -28,9 +29,15 @@ def read_vectors(path: PathLike, layout: Layout) -> VectorTable:
 
 
 def _parse_vector_table(text: str, path: PathLike, first_line: int, names: tuple[str, ...]) -> VectorTable:
-    rows, last = [], first_line
+    rows: list[str] = []
+    header: list[str] = []
+    last = first_line
     for number, line in enumerate(text.split("\n"), first_line):
-        if row := re.sub(r"[\s,;]", "", line.partition("#")[0]):
+        content, mark, comment = line.partition("#")
+        row = re.sub(r"[\s,;]", "", content)
+        if mark and (not rows or (len(rows) == 1 and not row)):
+            header.append(comment.strip())
+        if row:
             if stray := row.strip("01"):
                 raise QcacmmError(f"{quote(stray[0])} is not a bit; use 0 and 1", path, number)
             if len(row) != len(names):
@@ -41,7 +48,8 @@ def _parse_vector_table(text: str, path: PathLike, first_line: int, names: tuple
     if len(rows) < 2:
         raise QcacmmError("the table has no vectors: its first row only says which inputs are active", path, last)
     bits = np.frombuffer("".join(rows).encode(), np.uint8).reshape(len(rows), -1) - ord("0")
-    return VectorTable(tuple(name for name, active in zip(names, bits[0]) if active), bits[1:, bits[0] == 1])
+    columns = bind_columns(header, names, path, first_line)
+    return VectorTable(tuple(name for name, active in zip(columns, bits[0]) if active), bits[1:, bits[0] == 1])
 
 
 def write_vectors(
