@@ -18,6 +18,8 @@ _KEYS = ("number_samples", "data_labels", "trace_function", "pszName", "bus_func
 _SECTIONS = ("SIMULATION_OUTPUT", "SIMULATION_DATA", "TRACES", "CLOCKS", "TRACE", "TRACE_DATA")
 _SAMPLES_A_LINE = 5
 _BATCH = 50_000
+_COHERENCE_POINTS = 3000
+"""How many points QCADesigner's coherence engine saves, unless it took fewer steps."""
 
 
 def write_results(traces: Traces, file: IO[bytes]) -> None:
@@ -59,14 +61,17 @@ def read_traces(path: PathLike) -> Traces:
     values = np.array(
         [_parse_trace(document, line, text, samples) for line, text in zip(document.lines[sections], numbers)]
     )
-    # The coherence engine leaves its last points at 0.
-    values = values[:, : len(np.trim_zeros(values[-4], "b"))]
+    values = _drop_padding(values, path)
     kinds = {"1": int(Function.INPUT), "2": int(Function.OUTPUT)}
     functions = document.choices(document.column(sections[:-4], "trace_function"), kinds, Function.OUTPUT)
     order = np.argsort(functions, kind="stable")
     counts = {kind: int((functions == kind).sum()) for kind in (Function.INPUT, Function.OUTPUT)}
     names = name_pins(document.texts(document.column(sections[order], "data_labels")), counts[Function.INPUT])
-    cycles, samples = _count_cycles(values[-4], path), values.shape[1]
+    samples = values.shape[1]
+    cycles = _count_cycles(values[-4])
+    if not cycles:
+        problem = "clock 0 is not the whole cycles of a cosine that the bistable and coherence engines give"
+        raise QcacmmError(f"{problem}: the results are cut short, or of another engine", path, 1)
     reads = read_samples(cycles, samples) % samples
     zones = abs(values[order][:, reads]).mean(axis=2).argmax(axis=1)
     return Traces(
@@ -93,12 +98,31 @@ def _parse_trace(document: Document, line: int, text: str, samples: float) -> Ar
     return values
 
 
-def _count_cycles(clock: Array, path: PathLike) -> int:
+def _drop_padding(values: Array, path: PathLike) -> Array:
+    """Return the samples that were simulated. QCADesigner leaves the rest at 0, but lets the clocks run on in them.
+
+    The coherence engine does so at the end of most runs. Any engine does so when its user stops it.
+    """
+    signals, clock = values[:-4], values[-4]
+    filled = len(np.trim_zeros(np.count_nonzero(signals, axis=0), "b"))
+    if filled in (0, len(clock)):
+        return values
+    if len(clock) != _COHERENCE_POINTS or not _count_cycles(clock[:filled]):
+        problem = f"every signal is 0 after sample {filled:,} of {len(clock):,}"
+        raise QcacmmError(f"{problem}: the simulation was stopped early; let it finish, and save it again", path, 1)
+    return values[:, :filled]
+
+
+def _count_cycles(clock: Array) -> int:
+    """Return the number of cycles in clock 0, or 0 if they are not whole and even."""
     high = clock > (clock.max(initial=0) + clock.min(initial=1)) / 2
     falls = np.flatnonzero(high[:-1] & ~high[1:])
-    regular = len(falls) and abs((falls + 0.5) * len(falls) / len(clock) - 0.25 - np.arange(len(falls))).max() < 0.13
-    if not regular:
-        raise QcacmmError(
-            "clock 0 is not the whole cycles of a cosine that the bistable and coherence engines give", path, 1
-        )
-    return len(falls)
+    cycles = len(falls)
+    if cycles > 1:
+        period = (falls[-1] - falls[0]) / (cycles - 1)
+        # Each fall is known to a sample, and so is the end of the run.
+        if abs(cycles * period - len(clock)) > 3:
+            return 0
+    # The clock falls a quarter into each cycle, or near that if it is shifted.
+    phases = (falls + 0.5) * cycles / max(len(clock), 1) - np.arange(cycles)
+    return cycles if (abs(phases - 0.25) < 0.13).all() else 0
