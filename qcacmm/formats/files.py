@@ -1,10 +1,15 @@
 """Opening users' files, and writing ours so that nothing is lost."""
 
 import hashlib
+import io
+import json
 import os
+import re
 import shutil
+import signal
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,21 +23,52 @@ TRIALS_HEADER = "kind,level,trial,passed,failures,weakest,signal,cycle,recall,st
 """How our two kinds of CSV begin, which tells them from a user's tables."""
 
 _STAMP = "# Written by qcacmm. Checksum of the lines above: "
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+@contextmanager
+def _open_text(path: PathLike) -> Iterator[IO[str]]:
+    """Open a file in UTF-8, UTF-16 or UTF-32. A byte that is not UTF-8 comes through as `_UNDECODED`."""
+    with explained(path), Path(path).open("rb") as file:
+        try:
+            yield io.TextIOWrapper(file, json.detect_encoding(file.peek()), errors="surrogateescape")
+        except UnicodeDecodeError as error:
+            problem = f"this is a binary file, or {error.encoding.upper()} text that is damaged: {error.reason}"
+            raise QcacmmError(problem, path, 1) from error
 
 
 def read_chunks(path: PathLike, limit_bytes: int) -> Iterator[str]:
     """Yield a text file in pieces of whole lines, with `\\n` line ends."""
-    empty, size = True, 0
-    with explained(path), Path(path).open(encoding="utf-8-sig", errors="backslashreplace") as file:
+    empty = True
+    size = 0
+    line = 1
+    with _open_text(path) as file:
         while chunk := file.read(1 << 18):
-            if "\0" in chunk:
-                raise QcacmmError("this is a binary or UTF-16 file; save it as UTF-8 text", path, 1)
             size += len(chunk)
             limits.check("bytes", max(size, os.fstat(file.fileno()).st_size), limit_bytes, source=str(path))
+            chunk += file.readline(1 << 26)
+            _require_text(chunk, path, line)
+            line += chunk.count("\n")
             empty = empty and chunk.isspace()
-            yield chunk + file.readline(1 << 26)
+            yield chunk
     if empty:
         raise QcacmmError("the file is empty", path, 1)
+
+
+def _require_text(chunk: str, path: PathLike, first_line: int) -> None:
+    if "\0" in chunk:
+        place = chunk.index("\0")
+        problem = "this is a binary file, not text; if it is a workbook, such as an .xlsx, save it as CSV"
+    elif not chunk.isascii() and (stray := _UNDECODED.search(chunk)):
+        place = stray.start()
+        problem = (
+            "this line is not UTF-8, but in an older encoding such as Windows-1252 (cp1252, ANSI); "
+            'save the file as UTF-8, which Excel calls "CSV UTF-8"'
+        )
+    else:
+        return
+    raise QcacmmError(problem, path, first_line + chunk.count("\n", 0, place))
 
 
 def read_text(path: PathLike, limit_bytes: int = limits.TABLE_BYTES) -> str:
@@ -41,7 +77,7 @@ def read_text(path: PathLike, limit_bytes: int = limits.TABLE_BYTES) -> str:
 
 def read_start(path: PathLike) -> str:
     """Return the first bytes of a file, to tell what kind it is."""
-    with explained(path), Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+    with _open_text(path) as file:
         return file.read(4096)
 
 
@@ -56,19 +92,40 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file that takes the place of `path` only once it is whole."""
     with explained(path):
         if Path(path).exists() and not Path(path).is_file():
-            with Path(path).open("wb") as device:
+            with suppress(BrokenPipeError), Path(path).open("wb") as device:
                 yield device
             return
         target = Path(path).resolve()
         draft = target.with_name(f".qcacmm-{os.urandom(6).hex()}.tmp")
-        try:
+        with _removing(draft):
             with draft.open("xb") as file:
                 yield file
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _removing(path: Path) -> Iterator[None]:
+    """Remove a file after the block, or before a signal such as SIGTERM ends the process inside it."""
+
+    def stop(number: int, _: object) -> None:
+        with suppress(OSError):
+            path.unlink()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    # Only the main thread can catch signals, and a program that calls us keeps any handlers of its own.
+    catchable = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
+    caught = [number for number in catchable if signal.getsignal(number) == signal.SIG_DFL]
+    try:
+        for number in caught:
+            signal.signal(number, stop)
+        yield
+    finally:
+        path.unlink(missing_ok=True)
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def write_text(path: PathLike, pieces: Iterable[str], *, stamp: bool = False) -> None:

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from qcacmm.formats.spelling import to_ascii
 from qcacmm.model.layout import Array, name_pins
 from qcacmm.model.signals import Traces, spell
 
@@ -52,6 +53,9 @@ def write_vcd(traces: Traces, file: IO[bytes]) -> None:
 
 
 def _identifiers(names: list[str]) -> list[str]:
-    """A name cannot hold a space, and needs a backslash before it if it holds more than letters and digits."""
-    joined = name_pins([re.sub(r"\s", "_", name) for name in names], 0)
-    return [name if re.fullmatch(r"\w+", name) else "\\" + name for name in joined]
+    """A name is ASCII with no space, and needs a backslash before it if it holds more than letters and digits."""
+    spelt = {name: to_ascii(re.sub(r"\s", "_", name)) for name in names}
+    # Where two names come out alike, the one that did not change keeps its spelling.
+    order = sorted(range(len(names)), key=lambda place: spelt[names[place]] != names[place])
+    distinct = dict(zip(order, name_pins([spelt[names[place]] for place in order], 0)))
+    return [name if re.fullmatch(r"\w+", name) else "\\" + name for _, name in sorted(distinct.items())]

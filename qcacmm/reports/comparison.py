@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from qcacmm.analysis.metrics import Metrics
+from qcacmm.formats.spelling import to_latex
 from qcacmm.formats.tables import format_rows
 
 FORMATS = "text", "markdown", "latex", "csv", "json"
@@ -30,14 +31,6 @@ _TITLES = {
     "layout_neurons_per_cm2": "neurons/cm^2, whole layout",
     "layout_gib_per_cm2": "GiB/cm^2, whole layout",
 }
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-}
-_LATEX |= {"|": r"\textbar{}", "[": "{[}", "*": "{*}"} | {sign: "\\" + sign for sign in "&%$#_{}"}
 
 
 def describe_metrics(metrics: Metrics) -> dict[str, Any]:
@@ -89,7 +82,7 @@ def format_comparison(names: Sequence[str], metrics: Sequence[Metrics], kind: st
 
     rows = [["", *names], *metric_rows(metrics)]
     if kind == "latex":
-        rows = [[cell.translate(str.maketrans(_LATEX)) for cell in row] for row in rows]
+        rows = [[to_latex(cell) for cell in row] for row in rows]
         for row in rows[1:]:
             row[0] = row[0].replace(r"\textasciicircum{}2", "$^2$").replace("(um", r"($\mu$m")
     elif kind == "markdown":

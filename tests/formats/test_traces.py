@@ -59,8 +59,7 @@ def test_npz_needs_no_pickle(traces, tmp_path):
 
 
 def test_vcd_parses_and_counts_on_the_bus(traces, tmp_path):
-    plain = tuple(signal._replace(name=signal.name.replace("é", "e")) for signal in traces.signals)
-    qcacmm.write_traces(replace(traces, signals=plain), tmp_path / "r.vcd")
+    qcacmm.write_traces(traces, tmp_path / "r.vcd")
     with (tmp_path / "r.vcd").open("rb") as file:
         tokens = list(tokenize(file))
     assert len([token for token in tokens if token.kind is TokenKind.VAR]) == 1 + 4 + 4 + 4
