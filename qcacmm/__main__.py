@@ -10,10 +10,13 @@ def run() -> None:
     # Nothing here calls BLAS, and importing numba creates a great many objects that are never garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(500_000)
+    # Figures only go to files, and a notebook names a backend of its own that matplotlib would fail to find here.
+    os.environ["MPLBACKEND"] = "agg"
     from qcacmm.cli.main import INTERRUPTED, main
+    from qcacmm.cli.streams import forgiving
 
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout = forgiving(sys.stdout)
+    sys.stderr = forgiving(sys.stderr)
     try:
         main(prog_name="qcacmm")
     except SystemExit as stop:

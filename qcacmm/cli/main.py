@@ -37,7 +37,7 @@ class _Commands(click.Group):
         logger.setLevel(logging.INFO)
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except (click.ClickException, click.exceptions.Exit):
             raise
         except KeyboardInterrupt:
             message, code = "\nInterrupted.", INTERRUPTED

@@ -19,7 +19,7 @@ from qcacmm.model.options import ENGINES, BistableOptions, CosineOptions, Settin
 from qcacmm.model.yields import Point, Sweep, Window
 from qcacmm.simulation import default_options
 from qcacmm.sweeps.defects import DEFECTS, removable
-from qcacmm.sweeps.journal import Journal
+from qcacmm.sweeps.journal import Journal, open_journal
 from qcacmm.sweeps.trials import SINGLE_FAULT, Study, Trial, run_trials
 from qcacmm.verification.tables import Latency
 from qcacmm.verification.verdict import design_of, memory_testbenches, verify
@@ -96,8 +96,8 @@ def sweep(
     removed = np.flatnonzero(removable(study.layout.cells) & single_faults).tolist()
     faults = [Trial(SINGLE_FAULT, 0.0, cell) for cell in removed]
     # Release 0.1.0 judged a memory under --latency by its first power-up alone.
-    book = Journal(journal, study.fingerprint, replace(study, testbenches=study.testbenches[:1]).fingerprint)
-    with open_workers(workers, scheduler) as pool:
+    superseded = replace(study, testbenches=study.testbenches[:1]).fingerprint
+    with open_journal(journal, study.fingerprint, superseded) as book, open_workers(workers, scheduler) as pool:
         _run(study, [*groups, faults], book, pool, progress)
         windows = [window for kind in settings for window in _find_windows(study, kind, settings[kind], book, pool)]
     points = []
