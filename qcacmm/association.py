@@ -21,13 +21,18 @@ _CHECKPOINTS = 5
 
 
 class Recall(NamedTuple):
-    """One cue, with the array's answer and the ideal memory's. `pair` counts from 1 and names the y that came back."""
+    """One cue, with the array's answer and the ideal memory's.
+
+    `pair` counts from 1 and names the y that came back. `wanted` is the y that was stored with the cue, or with the x
+    that shares the most 1s with it; None if no x shares any.
+    """
 
     cue: str
     recalled: str
     ideal: str
     status: str
     pair: int | None
+    wanted: str | None = None
 
 
 class Accuracy(NamedTuple):
@@ -73,27 +78,55 @@ def _prepare(
 def recall(
     x: ArrayLike,
     y: ArrayLike,
-    cues: ArrayLike,
+    cues: ArrayLike | None = None,
     *,
     rule: Rule | None = None,
     layout: Layout | None = None,
     options: CosineOptions | None = None,
     progress: Progress | None = None,
 ) -> list[Recall]:
-    """Train an array on the pairs (x, y), and present each cue. Patterns are rows of bits, or strings of 0 and 1."""
+    """Train an array on the pairs (x, y), and present each cue; by default, each x.
+
+    Patterns are rows of bits, or strings of 0 and 1.
+    """
     keys, values, layout, session = _prepare(x, y, rule, layout)
-    asked = _as_bits(cues, "cues")
+    asked = keys if cues is None else _as_bits(cues, "cues")
     session.train(keys, values)
     session.ask(asked)
+    answers = _answers(session, layout, options, progress)
     results = []
-    for cue, got, ideal in zip(asked, _answers(session, layout, options, progress), session.ideal):
-        matches = np.flatnonzero((values == got).all(axis=1) & got.any())
-        pair = int(matches[(keys[matches] != cue).sum(axis=1).argmin()]) + 1 if len(matches) else None
-        status = "match" if pair else "crosstalk" if got.any() else "no match" if cue.any() else "empty cue"
-        results.append(
-            Recall(spell(cue), spell(got), spell(ideal), "layout fault" if (got != ideal).any() else status, pair)
-        )
+    for place, (cue, got, ideal) in enumerate(zip(asked, answers, session.ideal)):
+        meant = np.array([place]) if cues is None else _pairs_meant(keys, cue)
+        gave = np.flatnonzero((values == got).all(axis=1))
+        right = np.intersect1d(meant, gave)
+        pair = _nearest(keys, right if len(right) else gave, cue) if got.any() else None
+        source = _nearest(keys, right if len(right) else meant, cue)
+        if (got != ideal).any():
+            status = "layout fault"
+        elif not got.any():
+            status = "no match" if cue.any() else "empty cue"
+        elif pair is None:
+            status = "crosstalk"
+        else:
+            status = "match" if len(right) else "wrong pair"
+        number = None if pair is None else pair + 1
+        wanted = None if source is None else spell(values[source])
+        results.append(Recall(spell(cue), spell(got), spell(ideal), status, number, wanted))
     return results
+
+
+def _pairs_meant(keys: Array, cue: Array) -> Array:
+    """Return the rows whose x is `cue`, or else those whose x shares the most 1s with it."""
+    equal = (keys == cue).all(axis=1)
+    if equal.any():
+        return np.flatnonzero(equal)
+    shared = (keys & cue).sum(axis=1)
+    return np.flatnonzero((shared == shared.max()) & (shared > 0))
+
+
+def _nearest(keys: Array, rows: Array, cue: Array) -> int | None:
+    """Return the one of `rows` whose x differs least from `cue`."""
+    return int(rows[(keys[rows] != cue).sum(axis=1).argmin()]) if len(rows) else None
 
 
 def recall_accuracy(

@@ -46,6 +46,7 @@ _CAPTIONS = {"noise": "noise: chance that a bit flips", "erase": "erasure: chanc
 )
 @flags.plot
 @flags.as_json
+@flags.force
 @flags.seed
 @engine_flags
 @click.pass_context
@@ -64,6 +65,7 @@ def command(
     trials: int,
     plot: Path | None,
     as_json: bool,
+    force: bool,
     seed: int | None,
     **settings: Any,
 ) -> None:
@@ -79,7 +81,7 @@ def command(
     """
     if plot and not (noise or erase):
         raise click.UsageError("--plot draws accuracy; add --noise or --erase")
-    flags.check_outputs([(plot, flags.FIGURES)], [pairs, cues_path, layout_path])
+    flags.check_outputs([(plot, flags.FIGURES)], [pairs, cues_path, layout_path, settings["options_path"]], force)
     layout = read_layout(layout_path) if layout_path else None
     design = find_design(layout) if layout else None
     x, y = read_pairs(pairs, (design.spec.rows, design.spec.columns) if design else None)
@@ -92,7 +94,7 @@ def command(
     recalls, points = list[Recall](), list[Accuracy]()
     if cues or not (noise or erase):
         with progress_bar("Recalling") as progress:
-            recalls = recall(x, y, np.vstack(cues or [x]), progress=progress, **shared)
+            recalls = recall(x, y, np.vstack(cues) if cues else None, progress=progress, **shared)
     if noise or erase:
         with progress_bar("Measuring accuracy") as progress:
             shared |= {"noise": noise or (), "erase": erase or (), "seed": flags.choose_seed(seed)}
@@ -126,8 +128,10 @@ def _choose_rule(readout: str | None, threshold: int | None, lmax: int | None, y
 def _print(recalls: list[Recall], points: list[Accuracy]) -> None:
     tables = []
     if recalls:
-        rows = [(*each[:3], f"pair {each.pair}" if each.status == "match" else each.status) for each in recalls]
-        tables.append(format_table(rows, ["cue", "recalled", "ideal", "result"]))
+        rows = [(each.cue, each.recalled, each.ideal, _describe_result(each)) for each in recalls]
+        right = sum(each.recalled == each.wanted for each in recalls)
+        table = format_table(rows, ["cue", "recalled", "ideal", "result"])
+        tables.append(f"{table}\n{right} of {len(recalls)} cues recalled the wanted y.")
     if points:
         cells = [
             (p.damage, f"{p.level:g}", p.pairs, p.cues, f"{p.accuracy:.2f}", f"{p.ideal_accuracy:.2f}", p.faults)
@@ -139,6 +143,15 @@ def _print(recalls: list[Recall], points: list[Accuracy]) -> None:
             )
         )
     click.echo("\n\n".join(tables))
+
+
+def _describe_result(result: Recall) -> str:
+    if result.status == "match":
+        return f"pair {result.pair}"
+    if result.wanted in (None, result.recalled):
+        return result.status
+    cause = f"the y of pair {result.pair}" if result.status == "wrong pair" else result.status
+    return f"wrong: {cause}; wanted {result.wanted}"
 
 
 def _plot(points: list[Accuracy], title: str, path: Path) -> None:

@@ -53,3 +53,23 @@ def test_the_example_recalls_every_damaged_glyph(cli):
     folder = (ROOT / "examples").as_posix()
     result = cli(f"recall '{folder}/glyphs.csv' --cues '{folder}/damaged-glyphs.csv' --json")
     assert [each["pair"] for each in json.loads(result.stdout)["recalls"]] == [1, 2, 3, 4, 5]
+
+
+def test_another_rows_y_is_marked_wrong_and_counted(cli, tmp_path):
+    (tmp_path / "pairs.csv").write_text("x,y\n1100,11\n0010,10\n0011,01\n")
+    lines = cli("recall pairs.csv").stdout.splitlines()
+    assert lines[2].endswith("  pair 1") and lines[3].endswith("wrong: the y of pair 1; wanted 10")
+    assert lines[-1].startswith("2 of 3 ")
+
+
+@pytest.mark.parametrize(
+    ("cue", "status", "wanted"),
+    [("001000", "wrong pair", "10"), ("100000", "match", "11"), ("000001", "no match", None)],
+)
+def test_a_damaged_cue_wants_the_y_of_the_x_that_it_overlaps_most(cue, status, wanted):
+    (result,) = qcacmm.recall(["110000", "001100", "001010"], ["11", "10", "01"], [cue])
+    assert (result.status, result.wanted) == (status, wanted)
+
+
+def test_of_two_rows_with_one_x_only_the_one_whose_y_comes_back_is_right():
+    assert [each.status for each in qcacmm.recall(["11", "11"], ["10", "11"])] == ["wrong pair", "match"]
