@@ -5,6 +5,7 @@ from qcacmm.analysis.metrics import Metrics, measure
 from qcacmm.association import Accuracy, Recall, recall, recall_accuracy
 from qcacmm.cmm.generator import generate
 from qcacmm.cmm.session import Rule
+from qcacmm.cmm.steps import Step, read_steps
 from qcacmm.dissipation import EnergyResult, energy
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.layout_reader import read_layout
@@ -40,6 +41,7 @@ __all__ = [
     "Report",
     "Rule",
     "Site",
+    "Step",
     "Sweep",
     "Traces",
     "TruthTable",
@@ -53,6 +55,7 @@ __all__ = [
     "plan_study",
     "read_layout",
     "read_options",
+    "read_steps",
     "read_traces",
     "read_truth_table",
     "read_vectors",

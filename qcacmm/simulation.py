@@ -1,7 +1,7 @@
 """Simulating a layout, with the stimulus and settings that suit it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from qcacmm.model.options import (
     BistableOptions,
     CosineOptions,
     ReplayOptions,
+    WindowsReplayOptions,
     settings_at_pitch,
     settings_of,
 )
@@ -145,13 +146,16 @@ def find_races(
     first: int = 1,
     progress: Progress | None = None,
 ) -> Array:
-    """Mark the pins' values in `traces.bits` on which the default engine and `seeds` of QCADesigner's runs disagree.
+    """Mark the pins' values in `traces.bits` on which the default engine and QCADesigner's runs disagree.
 
-    `vectors` is the stimulus of `traces`, or None if it was exhaustive.
+    Those are its runs on `seeds` seeds, and the first run that Windows users see. `vectors` is the stimulus of
+    `traces`, or None if it was exhaustive.
     """
     assert isinstance(traces.options, CosineOptions)
-    runs: list[CosineOptions] = [*seeded(traces.options, seeds, first)]
-    runs.append(BistableOptions(**{name: getattr(traces.options, name) for name in settings_of(BistableOptions)}))
+    replays = seeded(traces.options, seeds, first)
+    windows = replace(WindowsReplayOptions(**asdict(replays[0])), seed=1)
+    converged = BistableOptions(**{name: getattr(traces.options, name) for name in settings_of(BistableOptions)})
+    runs: list[CosineOptions] = [*replays, windows, converged]
     others = [options for options in runs if options != traces.options]
     races, pins = np.zeros(traces.bits.shape, bool), len(layout.pins)
     for bits in in_parallel(

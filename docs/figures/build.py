@@ -51,7 +51,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for line in lines:
             print(f"$ qcacmm {line}", flush=True)
-            subprocess.run([sys.executable, "-m", "qcacmm", *shlex.split(line)], cwd=folder, check=True)
+            subprocess.run([sys.executable, "-m", "qcacmm", *shlex.split(line), "--force"], cwd=folder, check=True)
 
 
 if __name__ == "__main__":

@@ -7,17 +7,18 @@ import click
 
 from qcacmm.analysis.metrics import measure
 from qcacmm.cli import flags
+from qcacmm.cli.dialog_steps import describe_dialogs
 from qcacmm.cmm.generator import build
 from qcacmm.cmm.schedule import cue_cycles
 from qcacmm.cmm.spec import READOUTS, SKEWS, CmmSpec, find_design
 from qcacmm.engines.running import complete
 from qcacmm.errors import QcacmmError
-from qcacmm.formats.files import refuse_edited
+from qcacmm.formats import authorship
 from qcacmm.formats.layout_writer import write_layout
 from qcacmm.formats.options import write_options
 from qcacmm.formats.vectors import write_vectors
 from qcacmm.model.layout import Layout
-from qcacmm.model.options import BistableOptions, CosineOptions
+from qcacmm.model.options import BistableOptions
 from qcacmm.simulation import default_options, default_vectors
 
 
@@ -61,7 +62,7 @@ def command(
 ) -> None:
     """Write a correlation matrix memory as a QCADesigner layout.
 
-    Beside it go a vector table (.vt) that trains and recalls, and QCADesigner's options (.options) for that run.
+    Beside it go a vector table (.vt) that trains and recalls, and the settings of that run (.options).
 
     \b
     Examples:
@@ -77,8 +78,7 @@ def command(
     if not output.name or output.suffix.lower() in (".vt", ".options"):
         raise QcacmmError("the layout needs a name such as layout.qca", output)
     paths = [output, output.with_suffix(".vt"), output.with_suffix(".options")]
-    if not force:
-        refuse_edited(paths, "use --force to overwrite it, or -o to write elsewhere")
+    flags.check_outputs(zip(paths, (authorship.LAYOUT, authorship.VECTORS, authorship.OPTIONS)), [], force)
     layout = build(spec)
     vectors = default_vectors(layout)
     assert vectors
@@ -86,10 +86,12 @@ def command(
     write_layout(layout, paths[0], stamp=True)
     write_vectors(vectors, layout, paths[1], samples=options.samples, stamp=True)
     write_options(options, paths[2], stamp=True)
-    click.echo(f"Wrote {', '.join(map(str, paths))}.\n{_summary(layout, options, paths[1])}")
+    click.echo(f"Wrote {', '.join(map(str, paths))}.")
+    click.echo(_summary(layout))
+    click.echo(describe_dialogs(options, paths[1], len(vectors.bits), len(layout.inputs)))
 
 
-def _summary(layout: Layout, options: CosineOptions, vectors: Path) -> str:
+def _summary(layout: Layout) -> str:
     design, size = find_design(layout), measure(layout)
     assert design and size.tile and size.whole
     spec, cycles = design.spec, cue_cycles(design)
@@ -106,9 +108,5 @@ def _summary(layout: Layout, options: CosineOptions, vectors: Path) -> str:
         f"Size     {size.width_nm:,.10g} x {size.height_nm:,.10g} nm at a {spec.pitch_nm:g} nm pitch\n"
         f"Neuron   {size.tile.neuron_nm2:,.6g} nm^2 ({size.tile_sites} sites) for the tile alone, "
         f"{size.whole.neuron_nm2:,.6g} nm^2 of the whole layout\n"
-        f"Latency  {design.timing.latency} cycles{later}; {pace}\n"
-        f"In QCADesigner, choose the bistable engine and the vector table {vectors}, and set:\n"
-        f"  number of samples {options.samples} (or more), radius of effect {options.radius_nm:g} nm, "
-        f"layer separation {options.layer_separation_nm:g} nm,\n"
-        f"  clock high {options.clock_high_j:g} J, clock low {options.clock_low_j:g} J, and the defaults for the rest."
+        f"Latency  {design.timing.latency} cycles{later}; {pace}"
     )

@@ -1,6 +1,6 @@
 """The logic values of a run, as a table for people and as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,19 +8,19 @@ import numpy as np
 from qcacmm.cli.terminal import format_table
 from qcacmm.model import selection
 from qcacmm.model.layout import Array
+from qcacmm.model.marks import MEANINGS, as_word, explain_marks, mark_values
 from qcacmm.model.selection import Lane
 from qcacmm.model.signals import UNKNOWN, Traces
 
-_MOST_SIGNALS, _MOST_BITS, _MOST_CYCLES = 16, 120, 1024
-_MEANINGS = {
-    "?": "weak: |P| is 0.5 or less",
-    "!": "not converged",
-    "*": "a race: engines or seeds disagree",
-    "-": "the run ends first",
-}
+_MOST_SIGNALS = 16
+_MOST_BITS = 120
+_MOST_CYCLES = 1024
+_MEANINGS = MEANINGS | {"( )": "not yet valid: power-up noise, until the latency has passed"}
 
 
-def format_logic(traces: Traces, lanes: Sequence[Lane] | None, cycles: range, races: Array | None) -> str:
+def format_logic(
+    traces: Traces, lanes: Sequence[Lane] | None, cycles: range, races: Array | None, valid_from: Mapping[str, int]
+) -> str:
     """Return a row for each cycle, with a key to the marks. Without `lanes`, as many signals as fit are shown."""
     notes = []
     if lanes is None:
@@ -33,23 +33,19 @@ def format_logic(traces: Traces, lanes: Sequence[Lane] | None, cycles: range, ra
         notes.append(
             f"{len(cycles) - _MOST_CYCLES:,} later cycles are not shown: choose them with --cycles, or use --json."
         )
-    shown = slice(cycles.start, cycles[:_MOST_CYCLES].stop)
-    marks = np.array(list("01?"))[traces.bits[:, shown]]
-    if races is not None:
-        marks[races[:, shown]] = "*"
-    marks[~traces.settled[:, shown]] = "!"
-    marks[np.isnan(traces.held[:, shown])] = "-"
-    columns = [["".join(word) for word in marks[list(lane.rows)].T.tolist()] for lane in lanes]
-    table = format_table(
-        zip(map(str, cycles[:_MOST_CYCLES]), *columns), ["cycle", *(lane.name for lane in lanes)], "right"
-    )
-    used = set("".join(word for column in columns for word in column))
-    key = ";  ".join(f"{mark} {meaning}" for mark, meaning in _MEANINGS.items() if mark in used)
-    return "\n".join([table, *[key] * bool(key), *notes])
+    shown = cycles[:_MOST_CYCLES]
+    marks = mark_values(traces, races)
+    columns = []
+    for lane in lanes:
+        first_valid = selection.first_valid(traces, lane, valid_from)
+        words = map(as_word, marks[list(lane.rows), shown.start : shown.stop].T)
+        columns.append([word if cycle >= first_valid else f"({word})" for cycle, word in zip(shown, words)])
+    table = format_table(zip(map(str, shown), *columns), ["cycle", *(lane.name for lane in lanes)], "center")
+    return "\n".join([table, *explain_marks("".join(map("".join, columns)), _MEANINGS), *notes])
 
 
 def describe_signals(
-    traces: Traces, lanes: Sequence[Lane] | None, cycles: range, races: Array | None
+    traces: Traces, lanes: Sequence[Lane] | None, cycles: range, races: Array | None, valid_from: Mapping[str, int]
 ) -> list[dict[str, Any]]:
     """Return each signal's values by cycle. A bit is null if it is weak, unconverged or a race, or was not read."""
     rows = dict.fromkeys(row for lane in lanes for row in lane.rows) if lanes else range(len(traces.signals))
@@ -63,6 +59,7 @@ def describe_signals(
                 "name": signal.name,
                 "function": signal.function.name.lower().replace("normal", "probe"),
                 "zone": signal.zone,
+                "valid_from": valid_from.get(signal.name, 0),
                 "held": np.where(np.isnan(held), None, held).tolist(),  # type: ignore[call-overload]
                 "bits": np.where((bits == UNKNOWN) | racing, None, bits).tolist(),  # type: ignore[call-overload]
                 "unconverged": (cycles.start + np.flatnonzero(~traces.settled[row, shown])).tolist(),

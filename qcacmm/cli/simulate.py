@@ -1,30 +1,33 @@
 """qcacmm simulate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from qcacmm.analysis.validity import first_valid_cycles
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import choose_options, engine_flags
 from qcacmm.cli.figures import save_figure
 from qcacmm.cli.inputs import choose_vectors
 from qcacmm.cli.logic_table import describe_signals, format_logic
+from qcacmm.cli.sample_advice import sample_warnings
+from qcacmm.cli.step_table import format_steps
 from qcacmm.cli.terminal import print_json, progress_bar
 from qcacmm.cmm.spec import find_design
+from qcacmm.cmm.steps import Timeline
 from qcacmm.errors import QcacmmError
-from qcacmm.formats.files import TRACES_START, read_start, refuse_edited
+from qcacmm.formats import authorship
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.options import write_options
 from qcacmm.formats.traces import WRITERS, write_traces
 from qcacmm.model import selection
-from qcacmm.model.layout import Site
-from qcacmm.model.options import BistableOptions, ReplayOptions
+from qcacmm.model.layout import Array, Layout, Site
+from qcacmm.model.options import ReplayOptions
+from qcacmm.model.signals import Traces
 from qcacmm.reports.verdicts import describe_options
 from qcacmm.simulation import find_races, simulate
-
-_FEW_SAMPLES_A_CYCLE = 64
 
 
 def _parse_sites(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[Site]:
@@ -38,6 +41,7 @@ def _parse_sites(_: click.Context, __: click.Parameter, values: Sequence[str]) -
 @flags.layout_argument
 @flags.vectors
 @flags.exhaustive
+@click.option("--by-cycle", is_flag=True, help="For a memory, print a row for each clock cycle, not each vector.")
 @click.option("-o", "--output", type=flags.FILE, metavar="FILE", help="Write full traces as .sim, .csv, .npz or .vcd.")
 @flags.plot
 @click.option(
@@ -59,6 +63,7 @@ def command(
     path: Path,
     vectors_path: Path | None,
     exhaustive: bool,
+    by_cycle: bool,
     output: Path | None,
     plot: Path | None,
     signals: tuple[str, ...],
@@ -71,25 +76,25 @@ def command(
     save_options: Path | None,
     **settings: Any,
 ) -> None:
-    """Simulate the cells of a layout, and print each signal's logic value in each clock cycle.
+    """Simulate the cells of a layout, and print its logic values.
 
-    A generated layout gets its train-and-recall demonstration, and any other an exhaustive run. With --seeds, values on
-    which the default engine and QCADesigner's runs disagree are marked as races.
+    A generated memory gets its train-and-recall demonstration, and a row for each vector with that vector's answer. Any
+    other layout gets an exhaustive run, and a row for each clock cycle; so does a memory with --by-cycle, --signals or
+    --probe. With --seeds, values on which the default engine and QCADesigner's runs disagree are marked as races.
 
     \b
     Examples:
       qcacmm simulate layout.qca
-      qcacmm simulate layout.qca --engine qcadesigner --seed 1 -o layout.sim
+      qcacmm simulate layout.qca --by-cycle --engine qcadesigner --seed 1 -o layout.sim
     """
     flags.check_outputs(
-        [(output, WRITERS), (plot, flags.FIGURES), (save_options, ())],
+        [(output, WRITERS), (plot, flags.FIGURES), (save_options, authorship.OPTIONS)],
         [path, vectors_path, settings["options_path"]],
         force,
     )
-    if not force:
-        _keep_users_files(output, save_options)
     layout = read_layout(path)
-    vectors, options = choose_vectors(layout, vectors_path, exhaustive), choose_options(layout, settings, seed)
+    vectors = choose_vectors(layout, vectors_path, exhaustive)
+    options = choose_options(layout, settings, seed)
     if seed is not None and not seeds and not isinstance(options, ReplayOptions):
         raise QcacmmError(f"the {options.engine} engine has no randomness to seed; add --engine qcadesigner")
     with progress_bar("Simulating") as progress:
@@ -102,50 +107,71 @@ def command(
             waveforms=bool(output or plot),
             progress=progress,
         )
-    with progress_bar("Comparing seeds") as progress:
-        races = (
-            find_races(layout, vectors, traces, seeds, first=flags.choose_seed(seed), progress=progress)
-            if seeds
-            else None
-        )
+    races = None
+    if seeds:
+        with progress_bar("Comparing seeds") as progress:
+            races = find_races(layout, vectors, traces, seeds, first=flags.choose_seed(seed), progress=progress)
     if output:
         write_traces(traces, output)
     if save_options and traces.options:
         write_options(traces.options, save_options, stamp=True)
-    lanes, cycles = selection.named(traces, signals) if signals else None, flags.choose_cycles(span, traces.cycles)
+
+    lanes = selection.named(traces, signals) if signals else None
+    cycles = flags.choose_cycles(span, traces.cycles)
+    valid_from = first_valid_cycles(layout)
+    timeline = _find_timeline(layout, traces, races)
     if plot:
         from qcacmm.drawing.waveforms import draw_waveforms
 
-        save_figure(draw_waveforms(traces, lanes, cycles=cycles, title=path.name), plot)
-    if isinstance(options, BistableOptions) and traces.samples < _FEW_SAMPLES_A_CYCLE * traces.cycles:
-        click.echo(
-            f"Warning: {traces.samples // traces.cycles} samples a cycle are few; results may change with more.",
-            err=True,
-        )
+        captions = timeline.captions(cycles) if timeline else []
+        figure = draw_waveforms(traces, lanes, cycles=cycles, title=path.name, valid_from=valid_from, captions=captions)
+        save_figure(figure, plot)
+    for warning in sample_warnings(traces, exhaustive=not vectors):
+        click.echo(f"Warning: {warning}", err=True)
+    if not len(layout.outputs) and not probes:
+        click.echo(_point_to_probes(layout), err=as_json)
     if as_json:
         counts = {"cycles": traces.cycles, "samples": traces.samples, "unconverged_samples": traces.unconverged}
-        print_json(
-            {
-                "layout": str(path),
-                **describe_options(traces.options),
-                **counts,
-                "signals": describe_signals(traces, lanes, cycles, races),
-            }
-        )
+        described = describe_signals(traces, lanes, cycles, races, valid_from)
+        print_json({"layout": str(path), **describe_options(traces.options), **counts, "signals": described})
         return
-    click.echo(format_logic(traces, lanes, cycles, races))
-    stability = "stopped on the last cell alone" if isinstance(options, ReplayOptions) else "all converged"
-    stability = f"{traces.unconverged:,} did not converge" if traces.unconverged else stability
-    click.echo(f"{len(layout.cells):,} cells, {options.engine} engine, {traces.samples:,} samples: {stability}.")
-    if design := find_design(layout):
-        click.echo(f"The latency is {design.timing.latency} cycles. Until it has passed, z may show power-up noise.")
+
+    if timeline and not (by_cycle or signals or probes):
+        click.echo(format_steps(timeline, cycles if span else timeline.vectors))
+    elif traces.signals:
+        click.echo(format_logic(traces, lanes, cycles, races, valid_from))
+    _print_summary(layout, traces, valid_from)
     if races is not None:
-        click.echo(f"{int(races.sum()):,} values differ between the default engine and {seeds} seeds of QCADesigner's.")
+        click.echo(
+            f"{_count_valid(races, traces, valid_from):,} values differ between the default engine, "
+            f"{seeds} seeds of QCADesigner's, and its run on Windows."
+        )
 
 
-def _keep_users_files(output: Path | None, save_options: Path | None) -> None:
-    """A CSV beside a layout is often its truth table, so only our own traces are overwritten."""
-    is_table = output and output.suffix.lower() == ".csv" and output.is_file()
-    if output and is_table and not TRACES_START.startswith(read_start(output)[: len(TRACES_START)]):
-        raise QcacmmError("it holds something other than traces; use --force to overwrite it", output)
-    refuse_edited([save_options] if save_options else [], "use --force to overwrite it")
+def _find_timeline(layout: Layout, traces: Traces, races: Array | None) -> Timeline | None:
+    """Return the steps of a generated memory, unless it has lost one of its pins."""
+    if not (design := find_design(layout)):
+        return None
+    pins = design.spec.input_names + design.spec.memory_names + design.spec.z_names
+    return Timeline(design, traces, races) if all(name in traces.rows for name in pins) else None
+
+
+def _print_summary(layout: Layout, traces: Traces, valid_from: Mapping[str, int]) -> None:
+    assert traces.options
+    if (latency := max(valid_from.values(), default=0)) >= traces.cycles:
+        click.echo(f"The run ends before the latency of {latency} cycles has passed; give more vectors with --vectors.")
+    stability = "stopped on the last cell alone" if isinstance(traces.options, ReplayOptions) else "all converged"
+    if traces.unconverged:
+        stability = f"{traces.unconverged:,} did not converge"
+    click.echo(f"{len(layout.cells):,} cells, {traces.options.engine} engine, {traces.samples:,} samples: {stability}.")
+
+
+def _count_valid(races: Array, traces: Traces, valid_from: Mapping[str, int]) -> int:
+    """Count the races, leaving out the power-up noise, which differs from seed to seed in any circuit."""
+    return sum(int(row[valid_from.get(signal.name, 0) :].sum()) for row, signal in zip(races, traces.signals))
+
+
+def _point_to_probes(layout: Layout) -> str:
+    lacks = "no output pins" if len(layout.inputs) else "no pins: no cell is an input or an output"
+    example = f", such as --probe {layout.site(len(layout.cells) - 1)}" if len(layout.cells) else ""
+    return f"The layout has {lacks}. Watch any cell with --probe X,Y,LAYER{example}."

@@ -1,6 +1,6 @@
 """Which signals and buses a table or a plot shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -15,6 +15,14 @@ class Lane(NamedTuple):
     name: str
     rows: tuple[int, ...]
     is_bus: bool = False
+
+
+class Caption(NamedTuple):
+    """A lane of words in a plot, each with its cycles. It stands above `signals`, and is timed as the first is."""
+
+    name: str
+    signals: Sequence[str]
+    words: Sequence[tuple[str, range]]
 
 
 def every_signal(traces: Traces) -> list[Lane]:
@@ -58,6 +66,11 @@ def named(traces: Traces, patterns: Sequence[str]) -> list[Lane]:
             lanes += found
     lanes += [lane for lane in signals if traces.signals[lane.rows[0]].function == Function.NORMAL]
     return list(dict.fromkeys(lanes))
+
+
+def first_valid(traces: Traces, lane: Lane, valid_from: Mapping[str, int]) -> int:
+    """Return the first cycle in which every signal of `lane` is valid, given that cycle for the signals that lag."""
+    return max(valid_from.get(traces.signals[row].name, 0) for row in lane.rows)
 
 
 def thin_out(lanes: list[Lane], most: int) -> list[Lane]:

@@ -13,7 +13,7 @@ from qcacmm.model.options import ENGINES
 
 def test_the_three_commands(cli):
     assert "number of samples" in cli("generate --neurons 4").output
-    assert "1 0 0 1 1 0 0 1" in " ".join(cli("simulate layout.qca").output.split())
+    assert "recall 1 0000 1001 1001" in " ".join(cli("simulate layout.qca").output.split())
     assert cli("verify").stdout.startswith("PASS layout.qca")
 
 
@@ -141,7 +141,7 @@ def test_recall_prints_the_agreed_json(cli):
     [
         ("generate", "give the size"),
         ("generate --neurons 0", "1 or more"),
-        ("generate --neurons 2 -o nowhere/a.qca", "No such file"),
+        ("generate --neurons 2 -o nowhere/a.qca", "its folder does not exist"),
         ("simulate absent.qca", "absent.qca: No such file"),
         ("simulate w.qca -o out.txt", "use one of .sim"),
         ("simulate w.qca --radius -1", "radius of effect in nm is -1"),

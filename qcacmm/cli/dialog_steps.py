@@ -1,0 +1,43 @@
+"""How to repeat a bistable run in QCADesigner's window, which cannot load an option file."""
+
+from decimal import Decimal
+from pathlib import Path
+
+from qcacmm.cli.sample_advice import default_run_warning
+from qcacmm.model.options import QCADESIGNER_SAMPLES, BistableOptions, CosineOptions, crash_warning
+
+_FIELDS = {
+    "samples": "number of samples",
+    "radius_nm": "radius of effect",
+    "clock_high_j": "clock high",
+    "clock_low_j": "clock low",
+    "layer_separation_nm": "layer separation",
+}
+"""The settings in which a generated layout can differ from the defaults, as the dialog names and orders them."""
+
+
+def describe_dialogs(options: CosineOptions, table: Path, vectors: int, inputs: int) -> str:
+    """Return the menus to open and the values to type, to run the vector `table` with `options`."""
+    defaults = BistableOptions(samples=QCADESIGNER_SAMPLES)
+    changed = {name: getattr(options, name) for name in _FIELDS if getattr(options, name) != getattr(defaults, name)}
+    lines = [
+        "To run it in QCADesigner, from its Simulation menu:",
+        f"  Simulation Type Setup > Vector Table > Open: {table}",
+        "  Simulation Engine Setup > Bistable Approximation" + (" > Options:" if changed else ""),
+        *(f"    {_FIELDS[name]} {_without_point(value)}" for name, value in changed.items()),
+    ]
+    if changed.keys() - {"samples"}:
+        lines.append("  Type them as they stand: under a decimal comma locale, QCADesigner reads 9.8e-22 as 9.")
+    warnings = [
+        crash_warning(options.samples or QCADESIGNER_SAMPLES, vectors),
+        default_run_warning(2 << inputs, f"an exhaustive run of {inputs} inputs"),
+    ]
+    return "\n".join([*lines, *(f"Warning: {warning}" for warning in warnings if warning)])
+
+
+def _without_point(value: float) -> str:
+    """Return a positive number with no decimal separator, so that it reads the same in any locale: 3.25 as 325e-2."""
+    if value == int(value):
+        return str(int(value))
+    _, digits, exponent = Decimal(repr(value)).as_tuple()
+    return f"{''.join(map(str, digits))}e{exponent}"
