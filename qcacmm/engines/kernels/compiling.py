@@ -5,15 +5,14 @@ They create no arrays. So they count no references in their inner loops, and sta
 
 import contextlib
 import logging
-from pathlib import Path
 from typing import Any
 
 from numba import njit
 from numba.core import event
-from numba.core.caching import FunctionCache
+
+from qcacmm.engines.kernels.cache import KernelCache
 
 _FLAGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_SOURCES = sorted(path.stat().st_mtime_ns for path in Path(__file__).parents[1].rglob("*.py"))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -33,39 +32,12 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
-class _LightContext:
-    """A compiler's context that skips its set-up, which cached code that creates no arrays does not need."""
-
-    def __init__(self, context: Any) -> None:
-        self._context = context
-
-    def refresh(self) -> None:
-        pass
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba's cache, without two drawbacks.
-
-    That first loads everything that it could compile, which takes a quarter of a small run. And it notices a change
-    to a kernel's own file only, so after an update in place it would run the old helpers.
-    """
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), tuple(_SOURCES)
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        return super().load_overload(signature, _LightContext(context))
-
-
 def kernel(function: Any) -> Any:
     """Compile an entry point when it is first called, and keep the code on disk."""
     dispatcher = njit(**_FLAGS)(function)
     # With no folder to write to, neither in the install nor the user's, each run compiles afresh.
     with contextlib.suppress(RuntimeError):
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
