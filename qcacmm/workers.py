@@ -1,16 +1,46 @@
-"""Where independent runs happen: on this machine's cores, or on a Dask cluster."""
+"""How many cores there are, and threads that do independent jobs on them."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from os import cpu_count
 from typing import NamedTuple, TypeVar
 
-from qcacmm.errors import QcacmmError
+from qcacmm.errors import QcacmmError, quote
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_JOBS_A_THREAD = 4
+"""Enough that one slow job leaves no thread idle, and few enough that little is lost if the run is stopped."""
+
+
+def cores() -> int:
+    """Return how many threads to use: NUMBA_NUM_THREADS, or else the cores that this process may run on."""
+    if stated := os.environ.get("NUMBA_NUM_THREADS", "").strip():
+        if not stated.isdecimal() or int(stated) < 1:
+            raise QcacmmError(f"NUMBA_NUM_THREADS is {quote(stated)}; use a whole number from 1, or unset it")
+        return int(stated)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def in_order(
+    submit: Callable[[Job], Future[Result]],
+    collect: Callable[[Future[Result]], Result],
+    jobs: Iterable[Job],
+    threads: int,
+) -> Iterator[Result]:
+    """Yield results in the order of `jobs`, with only a few jobs for each thread handed out at a time."""
+    pending: deque[Future[Result]] = deque()
+    for job in jobs:
+        pending.append(submit(job))
+        if len(pending) > _JOBS_A_THREAD * threads:
+            yield collect(pending.popleft())
+    while pending:
+        yield collect(pending.popleft())
 
 
 class Workers(NamedTuple):
@@ -18,46 +48,18 @@ class Workers(NamedTuple):
     size: int
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-        """Yield results in the order of `jobs`, with only a few jobs for each worker handed out at a time."""
-        pending: deque[Future[Result]] = deque()
-        try:
-            for job in jobs:
-                pending.append(self.executor.submit(work, job))
-                if len(pending) > 4 * self.size:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            for future in pending:
-                future.cancel()
+        return in_order(lambda job: self.executor.submit(work, job), Future.result, jobs, self.size)
 
 
 @contextmanager
-def open_workers(threads: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
-    """Start local threads, which suffice because the kernels release the interpreter lock, or join a cluster."""
-    if scheduler is None:
-        pool = ThreadPoolExecutor(size := threads or cpu_count() or 1)
-        try:
-            yield Workers(pool, size)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        return
+def open_workers(threads: int | None = None) -> Iterator[Workers]:
+    """Start threads, one a core by default, and drop the jobs that are left at the end.
+
+    Threads suffice because the kernels release the interpreter lock.
+    """
+    size = threads or cores()
+    pool = ThreadPoolExecutor(size)
     try:
-        from distributed import Client, KilledWorker
-        from distributed.comm import get_address_host_port
-    except ImportError as error:
-        raise QcacmmError(
-            "a cluster needs Dask: install qcacmm with its `cluster` extra, here and on the workers"
-        ) from error
-    try:
-        get_address_host_port(scheduler)  # A client that is given a malformed address hangs at exit.
-        client = Client(scheduler, timeout="10s", set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise QcacmmError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
-    with client:
-        try:
-            yield Workers(client.get_executor(pure=False), max(sum(client.nthreads().values()), 8))
-        except (KilledWorker, CancelledError, OSError) as error:
-            raise QcacmmError(
-                f"the cluster gave up: {error}; the same command resumes a sweep that has a file"
-            ) from error
+        yield Workers(pool, size)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

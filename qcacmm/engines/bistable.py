@@ -13,6 +13,7 @@ from qcacmm.engines.kernels import bistable, team
 from qcacmm.engines.stimulus import Drive
 from qcacmm.model.layout import Array
 from qcacmm.model.options import BistableOptions
+from qcacmm.workers import cores
 
 _STRIDE = 0.15
 """The most that a falling clock changes between solved samples, at the default tolerance."""
@@ -38,7 +39,7 @@ class BistableEngine:
             # Single precision cannot tell smaller changes from rounding.
             tolerance=max(options.tolerance, 1e-6),
         )
-        threads = min(threads or team.cores(), strips // 2)
+        threads = min(threads or cores(), strips // 2)
         self._homes = [helper * (strips // 2) // threads for helper in range(1, threads)]
         self._slots, self._factors = packing.slots[watched], packing.factors[watched].astype(np.float32)
         self._clocks_j, self._row, self._trend = np.full(4, options.clock_high_j), -1, np.zeros(4)

@@ -4,13 +4,13 @@ import numpy as np
 
 from qcacmm.engines.clocking import Chunk
 from qcacmm.engines.coupling import couple
-from qcacmm.engines.kernels import replay, shuffling, team
+from qcacmm.engines.kernels import replay, shuffling
 from qcacmm.engines.rows import make_rows
 from qcacmm.engines.stimulus import Drive, free_zones
 from qcacmm.engines.sweep_order import first_order
 from qcacmm.model.layout import Array, Function, Layout, polarization_of
 from qcacmm.model.options import ReplayOptions, WindowsReplayOptions
-from qcacmm.workers import open_workers
+from qcacmm.workers import cores, open_workers
 
 _QUEUED_CELLS = 250_000
 
@@ -29,7 +29,7 @@ class ReplayEngine:
         self._rows = make_rows(cells, couple(layout, options), options.radius_nm)
         self._order = first_order(layout, options.seed, windows=isinstance(options, WindowsReplayOptions))
         self._free = free_zones(layout, drive.cells) >= 0
-        self._randomize, self._alone = bool(options.randomize), (threads or team.cores()) == 1
+        self._randomize, self._alone = bool(options.randomize), (threads or cores()) == 1
 
     def advance(self, chunk: Chunk) -> tuple[Array, Array]:
         values, stable = np.empty((chunk.keep.sum(), len(self._run.watched))), np.empty(len(chunk.rows), bool)

@@ -1,6 +1,7 @@
 """Plans a sweep, runs what its journal lacks, and sums up."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, pairwise
@@ -20,12 +21,14 @@ from qcacmm.model.yields import Point, Sweep, Window
 from qcacmm.simulation import default_options
 from qcacmm.sweeps.defects import DEFECTS, removable
 from qcacmm.sweeps.journal import Journal, open_journal
-from qcacmm.sweeps.trials import SINGLE_FAULT, Study, Trial, run_trials
+from qcacmm.sweeps.trials import SINGLE_FAULT, Outcome, Study, Trial, run_trials
 from qcacmm.verification.tables import Latency
 from qcacmm.verification.verdict import design_of, memory_testbenches, verify
-from qcacmm.workers import Workers, open_workers
+from qcacmm.workers import open_workers
 
 Levels = Mapping[str, Sequence[float]]
+Runner = Callable[[Iterable[Sequence[Trial]]], Iterator[list[Outcome]]]
+"""Runs batches of one study's trials, and yields their outcomes in order."""
 
 _BISECTIONS = 6
 
@@ -97,9 +100,12 @@ def sweep(
     faults = [Trial(SINGLE_FAULT, 0.0, cell) for cell in removed]
     # Release 0.1.0 judged a memory under --latency by its first power-up alone.
     superseded = replace(study, testbenches=study.testbenches[:1]).fingerprint
-    with open_journal(journal, study.fingerprint, superseded) as book, open_workers(workers, scheduler) as pool:
-        _run(study, [*groups, faults], book, pool, progress)
-        windows = [window for kind in settings for window in _find_windows(study, kind, settings[kind], book, pool)]
+    with (
+        open_journal(journal, study.fingerprint, superseded) as book,
+        _open_runner(study, workers, scheduler) as runner,
+    ):
+        _run(study, [*groups, faults], book, runner, progress)
+        windows = [window for kind in settings for window in _find_windows(study, kind, settings[kind], book, runner)]
     points = []
     for group in groups:
         outcomes = [book.outcomes[trial] for trial in group]
@@ -137,8 +143,25 @@ def _check(study: Study, defects: Levels, settings: Levels, trials: int) -> None
             study.prepare(Trial(kind, level, 0))
 
 
+@contextmanager
+def _open_runner(study: Study, workers: int | None, scheduler: str | None) -> Iterator[Runner]:
+    work = partial(run_trials, study)
+    if scheduler is None:
+        with open_workers(workers) as threads:
+            yield partial(threads.map, work)
+        return
+    try:
+        from qcacmm.sweeps.cluster import open_cluster
+    except ImportError as error:
+        raise QcacmmError(
+            "a cluster needs Dask: install qcacmm with its `cluster` extra here, on the scheduler and on the workers"
+        ) from error
+    with open_cluster(scheduler, work) as cluster:
+        yield cluster.map
+
+
 def _run(
-    study: Study, groups: Iterable[list[Trial]], book: Journal, pool: Workers, progress: Progress | None = None
+    study: Study, groups: Iterable[list[Trial]], book: Journal, runner: Runner, progress: Progress | None = None
 ) -> None:
     """Run each batch that the journal lacks a part of. Batches are always cut alike, so their results never vary."""
     batches: dict[tuple[Trial, ...], None] = {}
@@ -146,7 +169,7 @@ def _run(
         size = study.batch_size(group[0].kind)
         batches |= dict.fromkeys(tuple(group[start : start + size]) for start in range(0, len(group), size))
     wanted = [batch for batch in batches if not all(trial in book.outcomes for trial in batch)]
-    for done, (batch, outcomes) in enumerate(zip(wanted, pool.map(partial(run_trials, study), wanted)), 1):
+    for done, (batch, outcomes) in enumerate(zip(wanted, runner(wanted)), 1):
         book.record(dict(zip(batch, outcomes)))
         if progress:
             progress(done / len(wanted))
@@ -156,7 +179,7 @@ def _middle(low: float, high: float) -> float:
     return (low * high) ** 0.5 if high > 10 * low > 0 else (low + high) / 2
 
 
-def _find_windows(study: Study, kind: str, levels: Sequence[float], book: Journal, pool: Workers) -> list[Window]:
+def _find_windows(study: Study, kind: str, levels: Sequence[float], book: Journal, runner: Runner) -> list[Window]:
     """Narrow each edge between a value that passes and one that fails, and return the ranges that pass."""
 
     def passes(value: float) -> bool:
@@ -166,7 +189,7 @@ def _find_windows(study: Study, kind: str, levels: Sequence[float], book: Journa
     for _ in range(_BISECTIONS):
         middles = [_middle(low, high) for low, high in pairwise(values) if passes(low) != passes(high)]
         middles = [float(round(value)) if whole else float(f"{value:.6g}") for value in middles]
-        _run(study, [[Trial(kind, value, 0)] for value in middles], book, pool)
+        _run(study, [[Trial(kind, value, 0)] for value in middles], book, runner)
         values = sorted({*values, *middles})
     runs = [list(run) for _, run in groupby(values, passes)]
     return [

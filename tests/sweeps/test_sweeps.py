@@ -177,31 +177,6 @@ def test_a_stopped_sweep_resumes_with_nothing_lost_or_counted_twice(cli, blow, c
     assert (cli(f"{LONG} -o t.csv").stdout, Path("t.csv").read_bytes()) == (expected, Path("whole.csv").read_bytes())
 
 
-def test_a_cluster_gives_the_same_trials_though_a_worker_is_killed(cli):
-    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
-    saved(NEURON, Path("n.qca"))
-    expected = cli(f"{LONG} -o whole.csv").stdout
-    with distributed.LocalCluster(
-        n_workers=0, host="127.0.0.1", protocol="tcp://", dashboard_address="127.0.0.1:0"
-    ) as cluster:
-        flags = "--host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard --dashboard-address 127.0.0.1:0"
-        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, *flags.split()]
-        workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
-        try:
-            with distributed.Client(cluster, set_as_default=False) as client:
-                client.wait_for_workers(2, timeout=60)
-            process = start(f"{LONG} -o t.csv --scheduler {cluster.scheduler_address}")
-            wait_for_rows(process, Path("t.csv"))
-            workers[0].kill()
-            assert Path("t.csv").read_text().count("\n") < 400
-            assert process.communicate(timeout=300)[0] == expected
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
-    assert Path("t.csv").read_bytes() == Path("whole.csv").read_bytes()
-
-
 def test_stating_a_memorys_own_latency_changes_nothing_and_another_fails():
     layout = qcacmm.generate(rows=3, columns=1, threshold=2, readout="threshold")
     latency = max(qcacmm.verify(layout).latencies.values())

@@ -9,7 +9,7 @@ portable layer aborts when two threads use it, and simulations run in threads he
 from typing import Any
 
 import numpy as np
-from numba import config, types
+from numba import types
 from numba.extending import intrinsic
 
 from qcacmm.engines.blocks import aligned
@@ -31,11 +31,6 @@ def new_team(jobs: int) -> Array:
 
 def want_helpers(team: Array, wanted: bool) -> None:
     team[_WANTED] = wanted
-
-
-def cores() -> int:
-    """Return how many threads to use: the cores that this process may run on, or NUMBA_NUM_THREADS."""
-    return config.NUMBA_NUM_THREADS
 
 
 def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
