@@ -16,11 +16,10 @@ from timing import QCACMM, call, once, process, row, table
 
 import qcacmm
 from qcacmm import BistableOptions, CoherenceOptions, Layout, ReplayOptions, VectorTable
-from qcacmm.cmm.spec import find_design
 from qcacmm.engines.running import logic_only, run
 from qcacmm.model.layout import Function, charges_for, make_cells
 from qcacmm.simulation import default_vectors
-from qcacmm.verification.verdict import memory_testbenches
+from qcacmm.verification.memories import MemoryCheck
 
 PARTS = "commands", "api", "peer", "scale", "peer-32x32"
 GLYPHS = (Path(__file__).parents[1] / "examples" / "glyphs.csv").resolve().as_posix()
@@ -68,7 +67,7 @@ def willshaw(size: int) -> Layout:
 
 
 def examination(layout: Layout) -> VectorTable:
-    return memory_testbenches(find_design(layout), 1)[0].table
+    return MemoryCheck(layout, None, None).basic[0].table
 
 
 def time_commands() -> None:

@@ -1,6 +1,6 @@
 """The public API, which the package offers under its own name."""
 
-from qcacmm.analysis.diagnosis import Finding, diagnose
+from qcacmm.analysis.diagnosis import diagnose
 from qcacmm.analysis.metrics import Metrics, measure
 from qcacmm.association import Accuracy, Recall, recall, recall_accuracy
 from qcacmm.cmm.generator import generate
@@ -15,14 +15,15 @@ from qcacmm.formats.results import read_traces
 from qcacmm.formats.traces import write_traces
 from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import read_vectors, write_vectors
-from qcacmm.model.checks import Mismatch, Report, TruthTable
+from qcacmm.model.checks import Finding, Mismatch, Report, TruthTable
 from qcacmm.model.layout import Function, Layout, Site
 from qcacmm.model.options import BistableOptions, CoherenceOptions, EnergyOptions, ReplayOptions, WindowsReplayOptions
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.model.yields import Sweep
 from qcacmm.simulation import default_options, simulate
 from qcacmm.sweeps.campaign import plan_study, sweep
-from qcacmm.verification.verdict import verify, verify_traces
+from qcacmm.verification.saved import verify_traces
+from qcacmm.verification.verdict import verify
 
 __all__ = [
     "Accuracy",

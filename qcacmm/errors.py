@@ -21,3 +21,8 @@ def quote(text: str) -> str:
 def listing(names: Collection[str], most: int) -> str:
     """Return the first `most` names for a message, with an ellipsis if there are more."""
     return ", ".join(islice(names, most)) + ", ..." * (len(names) > most)
+
+
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, as in `1 cell` or `1,200 cells`."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

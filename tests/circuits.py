@@ -52,6 +52,16 @@ def two_wires():
     return drawn(">a 0 0 1 1p\n.\n.\n.\n>b 0 0 1 1 2 2 3 3 0 0q")
 
 
+def table(inputs, outputs, rows, sequence=False):
+    """Build a table from words, each the input bits of a row and then its output bits. `x` is a don't-care."""
+    bits = np.array([[-1 if bit == "x" else int(bit) for bit in row] for row in rows.split()])
+    return qcacmm.TruthTable(tuple(inputs), tuple(outputs), bits[:, : len(inputs)], bits[:, len(inputs) :], sequence)
+
+
+COPY = table("a", "y", "00 11")
+AND = table("ab", "y", "000 010 100 111")
+
+
 def scattered_wires(seed, rows, columns):
     """Wires with zones of random lengths, so that nothing repeats."""
     random, lines = np.random.default_rng(seed), []
@@ -75,6 +85,12 @@ def turned(layout, name):
     """Turn a pin by 90 degrees, which inverts it."""
     cell = layout.pins[name]
     return edited(layout, cell, dots_nm=np.roll(layout.cells["dots_nm"][cell], 1, axis=0))
+
+
+def moved(layout, index, dx_nm, dy_nm):
+    cell = layout.cells[index]
+    dots_nm = np.add(cell["dots_nm"], (dx_nm, dy_nm))
+    return edited(layout, index, x_nm=cell["x_nm"] + dx_nm, y_nm=cell["y_nm"] + dy_nm, dots_nm=dots_nm)
 
 
 def without(layout, index):

@@ -2,25 +2,17 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.engines.placing import STRONG
-from qcacmm.model.layout import Array, Function, Layout, Mode, Site
+from qcacmm.errors import counted
+from qcacmm.model.checks import Finding
+from qcacmm.model.layout import Array, Function, Layout, Mode
 
 _LONGEST_ZONE = 28
 """Cells. At QCADesigner's defaults a longer zone in a pipeline can latch a stray field before its signal arrives."""
-
-
-class Finding(NamedTuple):
-    kind: str
-    site: Site
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.site}: {self.kind}: {self.text}"
 
 
 def diagnose(layout: Layout, graph: ZoneGraph | None = None) -> list[Finding]:
@@ -29,12 +21,15 @@ def diagnose(layout: Layout, graph: ZoneGraph | None = None) -> list[Finding]:
     checks = (
         _overlaps,
         _broken_vias,
+        _flat_crossings,
         _undriven,
         _skipped_zones,
         _long_zones,
         _lone_cells,
+        _lone_outputs,
         _duplicate_labels,
         _turned_pins,
+        _decimal_commas,
     )
     return [Finding(kind, layout.site(cell), text) for check in checks for kind, cell, text in check(graph)]
 
@@ -44,10 +39,6 @@ _Found = Iterator[tuple[str, int, str]]
 
 def _pairs(graph: ZoneGraph, chosen: Array) -> Iterator[tuple[int, int]]:
     return zip(graph.owners[chosen].tolist(), graph.network.neighbours[chosen].tolist())
-
-
-def _count(cells: int) -> str:
-    return "1 cell" if cells == 1 else f"{cells} cells"
 
 
 def _overlaps(graph: ZoneGraph) -> _Found:
@@ -80,6 +71,34 @@ def _broken_vias(graph: ZoneGraph) -> _Found:
                 )
 
 
+def _flat_crossings(graph: ZoneGraph) -> _Found:
+    """Find wires that cross on neighbouring layers. Stacked cells couple as strongly as those of one wire."""
+    near = graph.pitch_nm / 4
+    dx = graph.offsets("x_nm")
+    dy = graph.offsets("y_nm")
+    rise = graph.offsets("layer")
+
+    def runs_through(along: Array, across: Array) -> Array:
+        """Mark the cells that have a neighbour on each side, along one axis of their layer."""
+        beside = (rise == 0) & (abs(across) < near) & (abs(abs(along) - graph.pitch_nm) < near)
+        sides = [np.bincount(graph.owners[beside & (sign * along > 0)], minlength=len(graph.zones)) for sign in (1, -1)]
+        return (sides[0] > 0) & (sides[1] > 0)
+
+    level = runs_through(dx, dy)
+    upright = runs_through(dy, dx)
+    only_level = level & ~upright
+    only_upright = upright & ~level
+    lower = graph.owners
+    upper = graph.network.neighbours
+    stacked = (rise == 1) & (abs(dx) < near) & (abs(dy) < near)
+    crossed = (only_level[lower] & only_upright[upper]) | (only_upright[lower] & only_level[upper])
+    # Zones that are two apart are never polarized together.
+    together = (graph.zones[lower] - graph.zones[upper]) % 4 != 2
+    for cell, other in _pairs(graph, stacked & crossed & together):
+        layer = graph.layout.site(other).layer
+        yield "flat crossing", cell, f"a wire on layer {layer} passes directly over this one; put a layer between them"
+
+
 def _free_groups(graph: ZoneGraph) -> Array:
     return np.flatnonzero((graph.zones >= 0) & (graph.groups == np.arange(len(graph.groups))))
 
@@ -92,11 +111,8 @@ def _undriven(graph: ZoneGraph) -> _Found:
         if group not in behind:
             cut_off = lost.intersection(graph.trace([group], within=lost)) - behind
             behind |= cut_off
-            yield (
-                "undriven",
-                group,
-                f"no input or fixed cell reaches {_count(int(graph.sizes[list(cut_off)].sum()))} here in clock order",
-            )
+            cells = counted(int(graph.sizes[list(cut_off)].sum()), "cell")
+            yield "undriven", group, f"no input or fixed cell reaches {cells} here in clock order"
 
 
 def _skipped_zones(graph: ZoneGraph) -> _Found:
@@ -136,6 +152,17 @@ def _lone_cells(graph: ZoneGraph) -> _Found:
         yield "one-cell zone", cell, f"zone {graph.zones[cell]} has one cell here, which cannot hold a value by itself"
 
 
+def _lone_outputs(graph: ZoneGraph) -> _Found:
+    """Find outputs that only a diagonal neighbour reaches, which lets go before they are read."""
+    distances = np.hypot(graph.offsets("x_nm"), graph.offsets("y_nm"))
+    supported = np.zeros(len(graph.zones), bool)
+    supported[graph.owners[distances < 1.2 * graph.pitch_nm]] = True
+    for name, cell in zip(graph.layout.output_names, graph.layout.outputs.tolist()):
+        if graph.sizes[graph.groups[cell]] == 1 and not supported[cell]:
+            problem = f"{name} is alone in zone {graph.zones[cell]} with no cell at its side, so it stays weak"
+            yield "lone output", cell, f"{problem}; add a cell of that zone before it"
+
+
 def _duplicate_labels(graph: ZoneGraph) -> _Found:
     for name, cell in graph.layout.pins.items():
         if (label := graph.layout.cells["label"][cell]) not in ("", name):
@@ -149,3 +176,9 @@ def _turned_pins(graph: ZoneGraph) -> _Found:
     for (name, cell), is_turned in zip(graph.layout.pins.items(), turned):
         if is_turned:
             yield "turned pin", cell, f"{name} is turned by 90 degrees, which inverts its logic value"
+
+
+def _decimal_commas(graph: ZoneGraph) -> _Found:
+    if graph.layout.decimal_commas and len(graph.zones):
+        problem = "QCADesigner misreads this file wherever the decimal mark is a point"
+        yield "decimal commas", 0, f"{problem}; `qcacmm convert` rewrites it with points"

@@ -63,7 +63,7 @@ def measure(layout: Layout, graph: ZoneGraph | None = None) -> Metrics:
         latency: int | None = design.timing.latency
     else:
         graph = graph or ZoneGraph(layout)
-        pitch, latency = graph.pitch_nm, max((cycles[-1] for cycles in graph.latencies.values()), default=None)
+        pitch, latency = graph.pitch_nm, max((cycles[-1] for cycles in graph.latencies().values()), default=None)
     return Metrics(
         cells=len(layout.cells),
         normal=counts[Function.NORMAL],

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Container, Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,19 @@ def _near_couplings(layout: Layout) -> Network:
         if 2 * np.count_nonzero(np.diff(network.starts)) >= len(layout.cells):
             break
     return network
+
+
+class _Arrival(NamedTuple):
+    """A path to an output from an input that enters `zone`, with its doubtful links and its latency."""
+
+    zone: int
+    doubts: int
+    cycles: int
+
+    @property
+    def earliest(self) -> int:
+        """An input changes while zone 2 holds, and can overturn a short one in time for zone 3 to latch that."""
+        return max(self.cycles - 1, -1) if self.zone == 2 else self.cycles
 
 
 class ZoneGraph:
@@ -87,17 +101,55 @@ class ZoneGraph:
         return {target for links in self._links.values() for target, penalty, _ in links if not penalty}
 
     @cached_property
-    def latencies(self) -> dict[str, range]:
-        """For each output that an input reaches, the latencies in cycles of the shortest paths from the inputs."""
-        inputs = self.layout.inputs.tolist()
-        paths = [self.trace([cell]) for cell in inputs] if len(inputs) <= _MOST_TRACED_INPUTS else [self.from_inputs]
+    def entry_zones(self) -> dict[str, int]:
+        """For each input that touches a free cell, the zone of the one that it acts on most."""
+        zones = {}
+        for name, cell in zip(self.layout.input_names, self.layout.inputs.tolist()):
+            span = slice(self.network.starts[cell], self.network.starts[cell + 1])
+            touched = self.zones[self.network.neighbours[span]]
+            strengths = abs(self.network.energies_j[span]) * (touched >= 0)
+            if strengths.any():
+                zones[name] = int(touched[strengths.argmax()])
+        return zones
+
+    @cached_property
+    def _arrivals(self) -> dict[str, list[_Arrival]]:
+        """For each output, how the inputs reach it. Many inputs are traced together, by the zone that they enter."""
+        together = len(self.entry_zones) > _MOST_TRACED_INPUTS
+        sources: dict[tuple[int, str], list[int]] = {}
+        for name, zone in self.entry_zones.items():
+            sources.setdefault((zone, "" if together else name), []).append(self.layout.pins[name])
+        ends = dict(zip(self.layout.output_names, self.groups[self.layout.outputs].tolist()))
+        arrivals: dict[str, list[_Arrival]] = {}
+        for (zone, _), cells in sources.items():
+            reached = self.trace(cells)
+            for name, group in ends.items():
+                if group in reached:
+                    doubts, time = reached[group]
+                    arrivals.setdefault(name, []).append(_Arrival(zone, doubts, time // 4))
+        return arrivals
+
+    def latencies(self, delayed_zones: Container[int] = ()) -> dict[str, range]:
+        """Return, for each output that an input reaches, the latencies in cycles of the shortest paths to it.
+
+        Inputs that enter one of `delayed_zones` are driven a cycle late, which makes up for their acting a cycle early.
+        """
         found = {}
-        for name, group in zip(self.layout.output_names, self.groups[self.layout.outputs].tolist()):
-            if arrivals := [reached[group] for reached in paths if group in reached]:
-                fewest = min(doubts for doubts, _ in arrivals)
-                cycles = [time // 4 for doubts, time in arrivals if doubts == fewest]
-                found[name] = range(min(cycles), max(cycles) + 1)
+        for name, arrivals in self._arrivals.items():
+            fewest = min(arrival.doubts for arrival in arrivals)
+            cycles = []
+            for arrival in arrivals:
+                if arrival.doubts == fewest:
+                    # The links count an entry into zone 3 as a cycle early already, and one into zone 2 as on time.
+                    later = 1 if arrival.zone == 3 and 3 in delayed_zones else 0
+                    cycles.append(arrival.cycles + later)
+            found[name] = range(min(cycles), max(cycles) + 1)
         return found
+
+    @cached_property
+    def earliest(self) -> dict[str, int]:
+        """For each output that an input reaches, the least latency that any path allows."""
+        return {name: min(arrival.earliest for arrival in arrivals) for name, arrivals in self._arrivals.items()}
 
     def offsets(self, axis: str) -> Array:
         """Return, for each coupling, the neighbour's `axis` minus its owner's."""

@@ -24,7 +24,7 @@ def command(source: Path, target: Path, force: bool) -> None:
     Example:
       qcacmm convert layout.qca clean.qca
     """
-    flags.check_outputs([(target, authorship.LAYOUT)], [source], force)
+    flags.check_outputs([(target, authorship.LAYOUT)], [] if force else [source], force)
     layout = read_layout(source)
     write_layout(layout, target, stamp=True)
     click.echo(f"Wrote {target}: {len(layout.cells):,} cells.", err=True)

@@ -14,17 +14,17 @@ from qcacmm.dissipation import EnergyResult, energy
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import read_vectors
+from qcacmm.model.checks import Latency
 from qcacmm.model.options import EnergyOptions
-from qcacmm.reports.verdicts import describe_options, describe_report
-from qcacmm.verification.tables import Latency
+from qcacmm.reports.verdicts import describe_options, describe_report, explain_report
 
 
 @click.command("energy", short_help="Measure dissipation by QCADesigner-E's model.")
 @flags.layout_argument
 @flags.vectors
-@flags.expect
-@flags.latency
+@flags.table
 @flags.plot
+@flags.force
 @flags.as_json
 @setting_flags(EnergyOptions)
 @click.pass_context
@@ -34,26 +34,29 @@ def command(
     path: Path,
     vectors_path: Path | None,
     expect: Path | None,
+    sequence: bool | None,
     latency: Latency,
+    hold: int | None,
     plot: Path | None,
+    force: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Print the energy that a layout loses to the bath in each clock cycle, by QCADesigner-E's model and conventions.
 
-    Where the expected logic is known it is checked in the same run, and the exit code is 1 if the circuit failed.
+    Where the expected logic is known it is checked as by `verify` and in the same run; a failure is exit code 1.
 
     \b
     Example:
       qcacmm energy layout.qca --plot heat.png
     """
-    flags.check_outputs([(plot, flags.FIGURES)], [path, vectors_path, expect])
+    flags.check_outputs([(plot, flags.FIGURES)], [path, vectors_path, expect], force)
     layout = read_layout(path)
-    table = read_truth_table(found, layout) if (found := find_table(path, layout, expect)) else None
+    table = read_truth_table(found, layout, sequence=sequence) if (found := find_table(path, layout, expect)) else None
     vectors = read_vectors(vectors_path, layout) if vectors_path else None
     options = merge(layout, EnergyOptions, settings["options_path"], settings)
     with progress_bar("Integrating") as progress:
-        result = energy(layout, vectors, options, table=table, latency=latency, progress=progress)
+        result = energy(layout, vectors, options, table=table, latency=latency, hold=hold, progress=progress)
     lost, worked = result.dissipation, result.report.passed if result.report else None
     if plot:
         from qcacmm.drawing.layout import Style, draw_heat
@@ -98,11 +101,13 @@ def _print(result: EnergyResult) -> None:
         click.echo(f"The logic was not checked: {result.unjudged}.")
         return
     if report.passed:
-        click.echo(
-            f"The circuit worked in this run: {report.checks:,} checks, weakest polarization {report.weakest:.3f}."
-        )
+        weakest = f"weakest polarization {report.weakest:.3f}"
+        click.echo(f"The circuit worked in this run ({report.checks:,} checks, {weakest}), and passes `verify`.")
+    elif report.status == "marginal":
+        click.echo("The circuit is MARGINAL in `verify`, so these energies are no result.")
     else:
-        click.echo(f"The circuit FAILED {report.failures:,} checks in this run, so these energies are no result.")
-    for remark in report.remarks:
-        click.echo(f"  {remark}")
+        where = "`verify`" if report.runs else "this run"
+        click.echo(f"The circuit FAILED {report.failures:,} checks in {where}, so these energies are no result.")
+    for line in report.remarks if report.passed else explain_report(report):
+        click.echo(f"  {line}")
     print_mismatches(report)

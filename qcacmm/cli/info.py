@@ -4,14 +4,16 @@ from pathlib import Path
 
 import click
 
-from qcacmm.analysis.diagnosis import Finding, diagnose
+from qcacmm.analysis.diagnosis import diagnose
 from qcacmm.analysis.metrics import measure
 from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.cli import flags
 from qcacmm.cli.terminal import print_json
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.layout_reader import read_layout
+from qcacmm.model.checks import Finding
 from qcacmm.reports.comparison import FORMATS, describe_metrics, format_comparison
+from qcacmm.reports.verdicts import describe_finding
 
 _MOST_OF_A_KIND = 10
 
@@ -50,9 +52,7 @@ def command(context: click.Context, paths: tuple[Path, ...], kind: str, as_json:
         names.append(str(path))
         findings.append(diagnose(layout, graph))
     if as_json or kind == "json":
-        described = [
-            [{"kind": each.kind, **each.site._asdict(), "text": each.text} for each in found] for found in findings
-        ]
+        described = [[describe_finding(each) for each in found] for found in findings]
         print_json(
             {
                 "results": [

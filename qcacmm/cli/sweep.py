@@ -15,6 +15,7 @@ from qcacmm.cli.terminal import format_table, print_json, progress_bar
 from qcacmm.formats.files import explained, read_text
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.truth_table import read_truth_table
+from qcacmm.model.checks import Latency
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import settings_of
 from qcacmm.model.yields import Sweep
@@ -23,7 +24,6 @@ from qcacmm.sweeps.campaign import plan_study, sweep
 from qcacmm.sweeps.defects import DEFECTS
 from qcacmm.sweeps.saving import failure_files, save_failure
 from qcacmm.sweeps.trials import SINGLE_FAULT, Study, Trial
-from qcacmm.verification.tables import Latency
 
 _SAVED_A_LEVEL = 3
 
@@ -116,7 +116,7 @@ def command(
     flags.check_outputs([(plot, flags.FIGURES)], inputs, force)
     table = read_truth_table(table_path, layout, sequence=sequence) if table_path else None
     options, seed = choose_options(layout, settings, seed), flags.choose_seed(seed)
-    study = plan_study(layout, table, options, latency=latency, hold=hold or 1, seed=seed, lanes=not one_at_a_time)
+    study = plan_study(layout, table, options, latency=latency, hold=hold, seed=seed, lanes=not one_at_a_time)
     with progress_bar("Running trials") as progress:
         result = sweep(
             study,

@@ -11,7 +11,7 @@ import click
 
 from qcacmm.engines.running import Progress
 from qcacmm.model.checks import Report
-from qcacmm.reports.verdicts import MISMATCH_HEADER, mismatch_row
+from qcacmm.reports.verdicts import mismatch_table
 
 _QUIET_S = 1.0
 _BAR_STEPS = 1000
@@ -29,10 +29,13 @@ def print_json(value: Any) -> None:
 
 
 def print_mismatches(report: Report) -> None:
-    if report.mismatches:
-        table = format_table(map(mismatch_row, report.mismatches[:_MOST_MISMATCHES]), MISMATCH_HEADER)
-        more = [f"... and {report.failures - _MOST_MISMATCHES:,} more"] * (report.failures > _MOST_MISMATCHES)
-        click.echo("\n".join("  " + line for line in table.splitlines() + more))
+    if not report.mismatches:
+        return
+    header, rows, left_out = mismatch_table(report, _MOST_MISMATCHES)
+    lines = format_table(rows, header).splitlines()
+    if left_out:
+        lines.append(f"... and {left_out:,} more")
+    click.echo("\n".join("  " + line for line in lines))
 
 
 @contextmanager

@@ -9,20 +9,22 @@ import click
 
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import choose_options, engine_flags
-from qcacmm.cli.inputs import find_table
+from qcacmm.cli.inputs import find_layouts, find_table
 from qcacmm.cli.terminal import print_json, print_mismatches, progress_bar
 from qcacmm.errors import QcacmmError
-from qcacmm.formats.files import refuse_edited
+from qcacmm.formats import authorship
 from qcacmm.formats.layout_reader import read_layout
+from qcacmm.formats.options import SETTINGS_SUFFIX
 from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import write_vectors
-from qcacmm.model.checks import Report
+from qcacmm.model.checks import Latency, Report
 from qcacmm.model.layout import Layout
+from qcacmm.model.options import BistableOptions
 from qcacmm.reports.verdicts import Verdict, describe_verdict
-from qcacmm.verification.tables import Latency
-from qcacmm.verification.verdict import verify, verify_traces
+from qcacmm.verification.saved import verify_traces
+from qcacmm.verification.verdict import verify
 
-_COLOURS = {"pass": "green", "fail": "red", "error": "yellow"}
+_COLOURS = {"pass": "green", "fail": "red", "marginal": "magenta", "error": "yellow"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class _Request:
 
             traces = read_traces(self.traces)
             table = read_truth_table(table_path, traces, sequence=self.sequence) if table_path else None
-            return verify_traces(traces, table, layout, latency=self.latency)
+            return verify_traces(traces, table, layout, latency=self.latency, hold=self.hold)
         assert layout
         table = read_truth_table(table_path, layout, sequence=self.sequence) if table_path else None
         options = choose_options(layout, self.settings, self.seed)
@@ -64,9 +66,10 @@ class _Request:
                 table,
                 options,
                 latency=self.latency,
-                hold=self.hold or 1,
+                hold=self.hold,
                 seed=seed,
                 seeds=self.seeds or 0,
+                confirm=not self.settings["engine"] and type(options) is BistableOptions,
                 progress=progress,
             )
 
@@ -83,6 +86,7 @@ class _Request:
 @click.option(
     "--save-vectors", type=flags.FILE, metavar="FILE", help="Write the stimulus as a QCADesigner vector table."
 )
+@flags.force
 @flags.seed
 @flags.seeds
 @engine_flags
@@ -95,13 +99,15 @@ def command(
     junit: Path | None,
     page: Path | None,
     save_vectors: Path | None,
+    force: bool,
     **rest: Any,
 ) -> None:
     """Simulate layouts as they are on disk, and compare every signal with what it should be.
 
-    A generated memory is compared with the Boolean model, and any other circuit with a table. With no LAYOUT, every
-    .qca file here and in ./layouts is checked. The exit code is 0 for a pass, 1 for a mismatch, and 2 if any check
-    could not run.
+    A generated memory is compared with the Boolean model, and any other circuit with a table. It must work in the
+    converged model and in QCADesigner's own runs, unless --engine names one engine. With no LAYOUT, every .qca file
+    here and in ./layouts is checked. The exit code is 0 for PASS, 1 for FAIL or MARGINAL, and 2 if any check could not
+    run.
 
     \b
     Examples:
@@ -114,13 +120,12 @@ def command(
         raise click.UsageError("--traces simulates nothing: give it at most one layout, and no engine settings")
     files = _find_files(paths, request.traces)
     flags.check_outputs(
-        [(junit, ()), (page, (".html", ".htm")), (save_vectors, ())],
-        [*files, request.expect, request.traces, rest["options_path"]],
+        [(junit, authorship.JUNIT), (page, (".html", ".htm")), (save_vectors, authorship.VECTORS)],
+        [*files, *_files_beside(files), request.expect, request.traces, rest["options_path"]],
+        force,
     )
-    if save_vectors:
-        if len(files) > 1 or files == [request.traces]:
-            raise click.UsageError("--save-vectors needs exactly one layout")
-        refuse_edited([save_vectors], "choose another name")
+    if save_vectors and (len(files) > 1 or files == [request.traces]):
+        raise click.UsageError("--save-vectors needs exactly one layout")
     verdicts = []
     for path in files:
         verdict = request.judge(path)
@@ -129,7 +134,7 @@ def command(
         if not as_json:
             _print(verdict)
         if save_vectors and verdict.report and verdict.layout:
-            write_vectors(verdict.report.testbench.table, verdict.layout, save_vectors, stamp=True)
+            _save_vectors(verdict.report, verdict.layout, save_vectors)
         verdicts.append(verdict if page else replace(verdict, layout=None))
     statuses = [verdict.status for verdict in verdicts]
     if as_json:
@@ -137,30 +142,29 @@ def command(
             {"passed": set(statuses) == {"pass"}, "results": [describe_verdict(verdict) for verdict in verdicts]}
         )
     elif len(files) > 1:
-        click.echo("{} passed, {} failed, {} could not be checked".format(*map(statuses.count, _COLOURS)))
+        click.echo(_tally(statuses))
     _write_reports(verdicts, junit, page)
-    context.exit(2 if "error" in statuses else 1 if "fail" in statuses else 0)
+    context.exit(2 if "error" in statuses else 0 if set(statuses) == {"pass"} else 1)
 
 
 def _find_files(paths: tuple[Path, ...], traces: Path | None) -> list[Path]:
     """Expand folders. Saved traces bring the layout of their name, if there is one."""
     if traces and not paths:
         return [beside if (beside := traces.parent / f"{traces.stem}.qca").is_file() else traces]
-    files = []
-    for path in paths or (Path(), *filter(Path.is_dir, [Path("layouts")])):
-        inside = (
-            sorted(each for each in path.iterdir() if each.suffix.lower() == ".qca" and not each.is_dir())
-            if path.is_dir()
-            else [path]
-        )
-        if paths and not inside:
-            raise QcacmmError("this folder holds no .qca file", path)
-        files += inside
-    if not files:
-        raise QcacmmError(
-            "no .qca file is here or in ./layouts; name one, or make one with `qcacmm generate --neurons 4`"
-        )
-    return files
+    return find_layouts(paths)
+
+
+def _files_beside(files: list[Path]) -> list[Path]:
+    """Return the tables and settings that are read without being named."""
+    beside = [path.parent / (path.stem + suffix) for path in files for suffix in (".csv", ".CSV", SETTINGS_SUFFIX)]
+    return [path for path in beside if path.is_file()]
+
+
+def _tally(statuses: list[str]) -> str:
+    counts = [f"{statuses.count('pass')} passed", f"{statuses.count('fail')} failed"]
+    if "marginal" in statuses:
+        counts.append(f"{statuses.count('marginal')} marginal")
+    return ", ".join([*counts, f"{statuses.count('error')} could not be checked"])
 
 
 def _print(verdict: Verdict) -> None:
@@ -170,6 +174,11 @@ def _print(verdict: Verdict) -> None:
         click.echo(f"  {line}")
     if verdict.report:
         print_mismatches(verdict.report)
+
+
+def _save_vectors(report: Report, layout: Layout, path: Path) -> None:
+    table = report.testbench.table
+    write_vectors(table, layout, path, samples=report.qcadesigner_pace * len(table.bits), stamp=True)
 
 
 def _write_reports(verdicts: list[Verdict], junit: Path | None, page: Path | None) -> None:

@@ -9,6 +9,7 @@ from qcacmm.cmm.spec import Design
 from qcacmm.model.layout import Array
 
 _RANDOM_VECTORS = 20
+_RANDOM_LIVES = 8
 
 
 class Script:
@@ -70,6 +71,21 @@ def examinations(design: Design, seed: int) -> list[Stream]:
         script = Script(design)
         script.present((np.arange(rows) - first) % rows >= rows - helpers, 1)
         script.recall(1)
+        streams.append(script.stream())
+    return streams
+
+
+def random_lives(design: Design, seed: int) -> list[Stream]:
+    """Return streams that each train a memory at random from power-up.
+
+    A cell that is slightly out of place fails only on some patterns of its neighbours, and only until they are trained.
+    """
+    random = np.random.RandomState([seed, 1])
+    streams = []
+    for _ in range(_RANDOM_LIVES):
+        script = Script(design)
+        _add_random(script, random, training=0.1, clearing=0.05 if design.spec.clear else 0.0)
+        _add_random(script, random, training=0.04)
         streams.append(script.stream())
     return streams
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qcacmm.errors import QcacmmError, listing, quote
+from qcacmm.formats.directives import parse_directives
 from qcacmm.formats.files import PathLike, read_text
 from qcacmm.formats.numbers import parse_truth
 from qcacmm.formats.tables import Table, column_of, parse_table
@@ -15,6 +16,7 @@ from qcacmm.model.layout import Array, Bus, Function, Layout, name_pins
 from qcacmm.model.signals import UNKNOWN, Traces
 
 _DONT_CARE = {"x", "-", "?", "*", "d", "dc", "\N{EN DASH}", "\N{EM DASH}"}
+_VALUE = re.compile(r"(0b)?[01x?_ -]+|0x[0-9a-f]+|[0-9]+([.,]0+)?")
 _ORDER_COLUMNS = {"cycle", "step", "time"}
 _INDEX_COLUMNS = {"", "#", "no", "no.", "row", "index", "vector"}
 
@@ -31,6 +33,11 @@ class Pins(NamedTuple):
         words = {bus.name: [names[bus.function][member] for member in bus.members] for bus in self.buses if bus.name}
         return words | {name: [name] for name in (*self.inputs, *self.outputs)}
 
+    @property
+    def output_buses(self) -> dict[str, list[str]]:
+        buses = [bus for bus in self.buses if bus.name and bus.function == Function.OUTPUT]
+        return {bus.name: [self.outputs[member] for member in bus.members] for bus in buses}
+
 
 def pins_of(circuit: Layout | Traces) -> Pins:
     if isinstance(circuit, Layout):
@@ -44,21 +51,50 @@ def pins_of(circuit: Layout | Traces) -> Pins:
 def read_truth_table(path: PathLike, circuit: Layout | Traces, *, sequence: bool | None = None) -> TruthTable:
     """Read the bits expected of a circuit. Every input needs a column; outputs without one are not checked.
 
-    Unless `sequence` says otherwise, a table is a sequence if it has a cycle, step or time column or repeats a vector.
+    Unless `sequence` says otherwise, a table is a sequence if it has a cycle, step or time column, or if a vector is
+    repeated with other outputs.
     """
     pins = pins_of(circuit)
-    table, bits = parse_bits(read_text(path), path, pins, loose_inputs=True)
+    text = read_text(path)
+    table, bits = parse_bits(text, path, pins, loose_inputs=True)
     outputs = tuple(name for name in pins.outputs if name in bits)
     if not any((bits[name] != UNKNOWN).any() for name in outputs):
-        raise QcacmmError(f"the table expects nothing of any output ({', '.join(pins.outputs[:12])})", path, table.line)
-    given, wanted = (
-        np.array([bits[name] for name in names], np.int8).reshape(-1, len(table.rows)).T
-        for names in (pins.inputs, outputs)
-    )
+        raise QcacmmError(f"the table expects nothing of any output ({listing(pins.outputs, 12)})", path, table.line)
+    given = np.array([bits[name] for name in pins.inputs], np.int8).reshape(-1, len(table.rows)).T
+    wanted = np.array([bits[name] for name in outputs], np.int8).T
+    reason = "as asked"
     if sequence is None:
-        ordered = any(name.lower() in _ORDER_COLUMNS and name not in pins.columns for name in table.header)
-        sequence = ordered or len({row.tobytes() for row in given}) < len(given)
-    return TruthTable(tuple(pins.inputs), outputs, given, wanted, sequence, str(path))
+        sequence, reason = _detect_sequence(table, pins, given, wanted)
+    return TruthTable(
+        tuple(pins.inputs),
+        outputs,
+        given,
+        wanted,
+        sequence,
+        source=str(path),
+        reason=reason,
+        lines=tuple(line for line, _ in table.rows),
+        **parse_directives(text, path)._asdict(),
+    )
+
+
+def _detect_sequence(table: Table, pins: Pins, inputs: Array, outputs: Array) -> tuple[bool, str]:
+    """Tell whether the order of the rows matters, and why."""
+    columns = pins.columns
+    for name in table.header:
+        if name.lower() in _ORDER_COLUMNS and name not in columns:
+            return True, f"since it has a column {quote(name)}"
+    reason = ""
+    firsts: dict[bytes, int] = {}
+    for row, vector in enumerate(inputs):
+        first = firsts.setdefault(vector.tobytes(), row)
+        if first == row:
+            continue
+        repeat = f"line {table.rows[row][0]} repeats the inputs of line {table.rows[first][0]}"
+        if (outputs[row] != outputs[first]).any():
+            return True, f"since {repeat} with other outputs"
+        reason = reason or f"although {repeat}; use --sequence if the order matters"
+    return False, reason
 
 
 def parse_bits(text: str, path: PathLike, pins: Pins, *, loose_inputs: bool) -> tuple[Table, dict[str, Array]]:
@@ -71,9 +107,10 @@ def parse_bits(text: str, path: PathLike, pins: Pins, *, loose_inputs: bool) -> 
     if len(table.rows) > 1 and all(re.fullmatch(r"-?|[(\[].*[)\]]", cell) for cell in table.rows[0][1]):  # Units.
         del table.rows[0]
     bits: dict[str, Array] = {}
+    inputs = set(pins.inputs)
     for place, name in enumerate(table.header):
         if name in columns:
-            is_input = columns[name][0] in pins.inputs
+            is_input = columns[name][0] in inputs
             values = _parse_column(
                 table, name, len(columns[name]), loose=loose_inputs or not is_input, blank=not is_input
             )
@@ -95,7 +132,9 @@ def _looks_like_a_pin(name: str, cells: list[str]) -> bool:
     """Tell a misspelt pin, which must not go unchecked, from a column of remarks or row numbers."""
     if name.lower() in _ORDER_COLUMNS | _INDEX_COLUMNS or name.startswith("Unnamed"):
         return False
-    return any(cells) and all(_parse_word(cell.lower(), 64, binary=False) for cell in cells)
+    filled = [cell.lower() for cell in cells if cell and cell.lower() not in _DONT_CARE]
+    values = sum(bool(_VALUE.fullmatch(cell)) or parse_truth(cell) is not None for cell in filled)
+    return any(cells) and 2 * values >= len(filled)
 
 
 def _parse_column(table: Table, name: str, width: int, *, loose: bool, blank: bool) -> Array:

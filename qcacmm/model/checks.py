@@ -1,10 +1,15 @@
 """What a circuit should do, and how it did."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from qcacmm.model.layout import Array
+from qcacmm.model.layout import Array, Site
+from qcacmm.model.options import CosineOptions, ReplayOptions
 from qcacmm.model.signals import THRESHOLD, Traces, VectorTable, spell
+
+Latency = int | Mapping[str, int] | None
+"""The cycles from a vector to its answer: for all outputs, for some pins or buses by name, or None to find them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,7 +18,7 @@ class Testbench:
 
     `expected` is shaped (signals, cycles), with UNKNOWN where nothing is checked. `origins`, of the same shape, gives
     the row of `vectors` that each bit answers; it is negative during start-up. `vectors` differs from `table` only
-    where a table skews its inputs.
+    where a table delays some inputs.
     """
 
     __test__ = False
@@ -39,7 +44,9 @@ class Testbench:
 class TruthTable:
     """Rows of input bits and the output bits that they should give, with UNKNOWN for a don't-care.
 
-    The rows of a `sequence` are applied in their order only. Those of a truth table hold in any order.
+    The rows of a `sequence` are applied in their order only. Those of a truth table hold in any order. `reason` says
+    why a file was read as the one or the other, and `lines` where its rows stand. `hold` and `latency` are what the
+    file itself asks for.
     """
 
     input_names: tuple[str, ...]
@@ -48,6 +55,10 @@ class TruthTable:
     outputs: Array
     sequence: bool = False
     source: str = ""
+    reason: str = ""
+    lines: tuple[int, ...] = ()
+    hold: int = 1
+    latency: Latency = None
 
 
 class Mismatch(NamedTuple):
@@ -68,9 +79,66 @@ class Mismatch(NamedTuple):
         return str(int(self.polarization > 0)) if abs(self.polarization) > THRESHOLD else "weak"
 
 
+class Finding(NamedTuple):
+    """A likely mistake in a layout."""
+
+    kind: str
+    site: Site
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.site}: {self.kind}: {self.text}"
+
+
+class Run(NamedTuple):
+    """One engine's, or one seed's, part in a verdict."""
+
+    options: CosineOptions
+    passed: bool
+
+
+class Margin(NamedTuple):
+    """How runs that disagree do so.
+
+    `site` is the cell at which a failing run first parts from one that passes, in `cycle`. `samples_per_cycle` is the
+    finest pace that was tried, and `cured` says whether every run passed there.
+    """
+
+    site: Site
+    zone: int
+    cycle: int
+    samples_per_cycle: int
+    cured: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """How the expected bits were applied. `reading` is "memory", "truth table" or "sequence".
+
+    `input_delays` has the pins that were driven later than their vector, in cycles. Of the 2^`inputs` possible vectors,
+    `vectors` had an answer checked. QCADesigner needs `samples_per_cycle` for this layout.
+    """
+
+    reading: str
+    reason: str = ""
+    hold: int = 1
+    input_delays: dict[str, int] = field(default_factory=dict)
+    inputs: int
+    vectors: int
+    samples_per_cycle: int
+
+    @property
+    def coverage(self) -> float:
+        return self.vectors / (1 << self.inputs)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Report:
-    """A verdict. `mismatches` holds the earliest of the `failures`; `weakest` is the smallest |P| that was checked."""
+    """A verdict. `mismatches` holds the earliest of the `failures`; `weakest` is the smallest |P| that was checked.
+
+    Where several `runs` were made, the counts, `mismatches` and `traces` are those of the first that failed, or else of
+    the first.
+    """
 
     checks: int
     failures: int
@@ -78,9 +146,32 @@ class Report:
     weakest: float
     testbench: Testbench
     traces: Traces
+    signals: tuple[str, ...] = ()
+    failed_signals: tuple[str, ...] = ()
     latencies: dict[str, int] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
+    method: Method | None = None
+    runs: tuple[Run, ...] = ()
+    margin: Margin | None = None
+    findings: tuple[Finding, ...] = ()
 
     @property
     def passed(self) -> bool:
         return self.failures == 0
+
+    @property
+    def status(self) -> str:
+        """One of "pass", "fail", and "marginal", which says that only some of the runs fail."""
+        if self.passed:
+            return "pass"
+        return "marginal" if any(run.passed for run in self.runs) else "fail"
+
+    @property
+    def qcadesigner_pace(self) -> int:
+        """The samples a cycle at which QCADesigner was replayed, or else those that it needs."""
+        replayed = [run.options.samples_per_cycle for run in self.runs if isinstance(run.options, ReplayOptions)]
+        needed = self.method.samples_per_cycle if self.method else None
+        return next(iter(replayed), needed) or self.traces.samples // self.traces.cycles
+
+    def with_remarks(self, *remarks: str) -> "Report":
+        return replace(self, remarks=(*self.remarks, *remarks))

@@ -23,7 +23,7 @@ from qcacmm.model.options import CosineOptions
 from qcacmm.model.selection import Lane
 from qcacmm.reports.comparison import metric_rows
 from qcacmm.reports.markup import add
-from qcacmm.reports.verdicts import MISMATCH_HEADER, Verdict, mismatch_row
+from qcacmm.reports.verdicts import STATUSES, Verdict, mismatch_table, name_run
 
 _CYCLES, _POINTS_A_CYCLE, _MOST_MISMATCHES = 32, 64, 50
 _STYLE = """
@@ -32,8 +32,9 @@ h1, h2, td, li, p { overflow-wrap: anywhere }
 section { border-top: 1px solid #ccc; margin-top: 2rem }
 table { border-collapse: collapse } th, td { text-align: left; padding: .15rem 1.2rem .15rem 0; vertical-align: top }
 tr { border-bottom: 1px solid #eee } img { max-width: 100% }
-.pass, .fail, .error { color: white; padding: .1em .5em; margin-right: .5em; border-radius: .25em }
-.pass { background: #1a7f37 } .fail { background: #c62828 } .error { background: #8a6100 }
+.pass, .fail, .marginal, .error { color: white; padding: .1em .5em; margin-right: .5em; border-radius: .25em }
+.pass { background: #1a7f37 } .fail { background: #c62828 } .marginal { background: #b84a00 }
+.error { background: #6e6e6e } .summary td:first-child { white-space: nowrap }
 .facts { display: flex; flex-wrap: wrap; gap: 0 3rem } .facts div { flex: 1 1 26rem }
 .facts td:first-child { white-space: nowrap }
 """
@@ -48,10 +49,24 @@ def write_html(verdicts: Sequence[Verdict], path: PathLike) -> None:
     add(head, "title", heading)
     add(head, "style", _STYLE)
     add(body, "h1", heading)
-    for verdict in verdicts:
-        _add_verdict(add(body, "section"), verdict)
+    ordered = sorted(verdicts, key=lambda verdict: STATUSES.index(verdict.status))
+    _add_summary(body, ordered)
+    for place, verdict in enumerate(ordered):
+        _add_verdict(add(body, "section", id=f"result-{place}"), verdict)
     with replacing(path) as file:
         file.write(etree.tostring(root, method="html", encoding="utf-8", doctype="<!DOCTYPE html>"))
+
+
+def _add_summary(body: etree._Element, verdicts: Sequence[Verdict]) -> None:
+    table = add(body, "table", class_="summary")
+    header = add(table, "tr")
+    for name in "Verdict", "Layout", "Result":
+        add(header, "th", name)
+    for place, verdict in enumerate(verdicts):
+        row = add(table, "tr")
+        add(add(row, "td"), "span", verdict.status.upper(), class_=verdict.status)
+        add(add(row, "td"), "a", verdict.path, href=f"#result-{place}")
+        add(row, "td", verdict.summary)
 
 
 def _add_verdict(section: etree._Element, verdict: Verdict) -> None:
@@ -67,7 +82,8 @@ def _add_verdict(section: etree._Element, verdict: Verdict) -> None:
         _add_figure(section, "Waveforms", _waveforms(report, layout))
     if report and report.mismatches:
         add(section, "h3", f"The first mismatches of {report.failures:,}")
-        _add_table(section, map(mismatch_row, report.mismatches[:_MOST_MISMATCHES]), MISMATCH_HEADER)
+        header, mismatches, _ = mismatch_table(report, _MOST_MISMATCHES)
+        _add_table(section, mismatches, header)
     if layout:
         _add_figure(section, "Layout", draw_layout(layout, Style()))
     facts = add(section, "div", class_="facts")
@@ -77,6 +93,12 @@ def _add_verdict(section: etree._Element, verdict: Verdict) -> None:
     rows: list[tuple[str, object]] = [("qcacmm version", version("qcacmm")), ("seed", verdict.seed)]
     if Path(verdict.path).is_file():
         rows.append(("SHA-256 of the file", digest(verdict.path)))
+    if report and (method := report.method):
+        delays = ", ".join(f"{name} {cycles}" for name, cycles in method.input_delays.items())
+        rows += [("read as", method.reading), ("hold", method.hold), ("input delays", delays or "none")]
+    for each in report.runs if report else ():
+        outcome = "passes" if each.passed else "fails"
+        rows.append((name_run(each), f"{outcome} at {each.options.samples_per_cycle:,} samples a cycle"))
     if report and (options := report.traces.options):
         rows += [("engine", options.engine), *(item for item in asdict(options).items() if item[1] is not None)]
     add(part := add(facts, "div"), "h3", "Run")

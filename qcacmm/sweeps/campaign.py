@@ -11,10 +11,10 @@ import numpy as np
 from qcacmm import limits
 from qcacmm.cmm.session import Session
 from qcacmm.cmm.spec import Design
-from qcacmm.engines.running import Progress
+from qcacmm.engines.running import Progress, logic_only, run
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.files import PathLike
-from qcacmm.model.checks import TruthTable
+from qcacmm.model.checks import Latency, TruthTable
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import ENGINES, BistableOptions, CosineOptions, Setting, settings_of
 from qcacmm.model.yields import Point, Sweep, Window
@@ -22,8 +22,8 @@ from qcacmm.simulation import default_options
 from qcacmm.sweeps.defects import DEFECTS, removable
 from qcacmm.sweeps.journal import Journal, open_journal
 from qcacmm.sweeps.trials import SINGLE_FAULT, Outcome, Study, Trial, run_trials
-from qcacmm.verification.tables import Latency
-from qcacmm.verification.verdict import design_of, memory_testbenches, verify
+from qcacmm.verification.memories import MemoryCheck
+from qcacmm.verification.tables import TableCheck
 from qcacmm.workers import open_workers
 
 Levels = Mapping[str, Sequence[float]]
@@ -39,24 +39,25 @@ def plan_study(
     options: CosineOptions | None = None,
     *,
     latency: Latency = None,
-    hold: int = 1,
+    hold: int | None = None,
     seed: int = 1,
     lanes: bool = True,
 ) -> Study:
-    """Return a study whose trials are judged as `verify` would judge them, at the sound layout's latencies.
+    """Return a study whose trials are judged by one engine, on `verify`'s basic stimulus, at the sound layout's timing.
 
     `seed` chooses the defects. Without `lanes`, trials run one at a time, exactly as under `verify`.
     """
     options = options or default_options(layout, BistableOptions)
     if not table:
-        design = design_of(layout, latency)
-        return Study(layout, memory_testbenches(design, 1), options, seed, lanes, _recall_session(layout, design))
-    report = verify(layout, table, options, latency=latency, hold=hold)
-    if not report.passed and latency is None:
+        memory = MemoryCheck(layout, latency, hold)
+        return Study(layout, memory.basic, options, seed, lanes, _recall_session(layout, memory.design))
+    check = TableCheck(layout, table, latency, hold, seed=1)
+    examination = check.examine(partial(run, layout, options=options, keep=logic_only))
+    if examination.failures and not check.timing.stated:
         raise QcacmmError(
             "it fails `verify` as it is, so its latencies are unknown; mend it, or give --latency", layout.source
         )
-    return Study(layout, [report.testbench], options, seed, lanes, None)
+    return Study(layout, examination.basic, options, seed, lanes, None)
 
 
 def _recall_session(layout: Layout, design: Design) -> Session:

@@ -15,63 +15,117 @@ _ENOUGH_CHECKS = 16
 
 
 class TableRun(NamedTuple):
-    """A run, and the bits that its vectors call for before any delay, shaped (outputs, cycles)."""
+    """A run of `applied`, which is `vectors` with some pins delayed, and the bits that those call for.
 
-    table: VectorTable
+    `wanted` is shaped (outputs, cycles), and has each answer in the cycle of its vector.
+    """
+
+    applied: VectorTable
+    vectors: VectorTable
     signals: tuple[str, ...]
     wanted: Array
     traces: Traces
 
     def testbench(self, latencies: Mapping[str, int]) -> Testbench:
         cycles = self.wanted.shape[1]
-        origins = np.arange(cycles) - np.array([latencies[name] for name in self.signals])[:, None]
+        origins = np.arange(cycles) - np.array([latencies.get(name, 0) for name in self.signals])[:, None]
         expected = np.take_along_axis(self.wanted, origins.clip(0, cycles - 1), axis=1)
         expected[(origins < 0) | (origins >= cycles)] = UNKNOWN
-        return Testbench(self.table, self.signals, expected, origins, self.table)
-
-    def pairs(self, output: int, latency: int) -> tuple[Array, Array]:
-        """Return one output's bits after `latency`, and those that all outputs should have for the same vectors."""
-        row = self.traces.rows[self.signals[output]]
-        vectors = np.arange(max(-latency, 0), int((~np.isnan(self.traces.held[row])).sum()) - latency)
-        vectors = vectors[vectors < self.wanted.shape[1]]
-        return self.traces.bits[row, vectors + latency], self.wanted[:, vectors]
+        return Testbench(self.applied, self.signals, expected, origins, self.vectors)
 
 
-def find_latency(runs: Sequence[TableRun], output: int, longest: int, likely: range, varied: bool, source: str) -> int:
-    """Return the latency at which to judge an output: one that fits if that can be trusted, or else the most plausible.
+class Expectation(NamedTuple):
+    """What the clock zones say of one output: its `likely` latencies, and all that are worth trying."""
 
-    A fit is trusted if the clock zones make it `likely`, or if it rests on enough checks under `varied` orders of the
-    vectors; and in both cases only if the inverse, or another output's column, does not fit as well.
-    """
-    errors, checks, rivals = dict[int, float](), dict[int, int](), list[int]()
-    # A zone 3 beside an input meets each vector as its cycle begins, which reads as a latency of -1.
-    for latency in [*range(longest + 1), -1]:
-        parts = [run.pairs(output, latency) for run in runs]
-        seen, wanted = np.concatenate([part[0] for part in parts]), np.hstack([part[1] for part in parts])
-        wanted = np.vstack([wanted, np.where(wanted[output] == UNKNOWN, UNKNOWN, 1 - wanted[output])])
-        cared = (wanted != UNKNOWN).sum(axis=1)
-        wrong = ((wanted != UNKNOWN) & (wanted != seen)).sum(axis=1)
+    likely: range
+    possible: Sequence[int]
+
+
+class _Reading(NamedTuple):
+    """One output at one latency. `rival` says that it is wrong, but fits its inverse or another output's column."""
+
+    checks: int
+    errors: int
+    rival: bool
+
+
+class LatencySearch:
+    """Reads the outputs of some runs at any latency. `varied` says that their vectors come in no fixed cycle."""
+
+    def __init__(self, runs: Sequence[TableRun], varied: bool, source: str) -> None:
+        self._runs = runs
+        self._varied = varied
+        self._source = source
+        self._columns: dict[tuple[range, ...], dict[bytes, set[bytes]]] = {}
+
+    def find(self, output: int, expectation: Expectation) -> int:
+        """Return the latency at which to judge an output: one that fits if that can be trusted, or else the zones'.
+
+        A fit is trusted if the zones make it likely, or if it rests on enough checks under varied orders of the
+        vectors; and in both cases only if no rival fits at another such latency.
+        """
+        likely = expectation.likely
+        readings = {latency: self._read(output, latency) for latency in {*expectation.possible, *likely, 0}}
         # Near the end of saved traces too little is left to judge by.
-        if latency == 0 or 2 * cared[output] >= checks[0] or latency in likely:
-            errors[latency], checks[latency] = wrong[output] / max(cared[output], 1), cared[output]
-            if wrong[output] and ((wrong == 0) & (cared >= cared[output])).any():
-                rivals.append(latency)
-    fits = [latency for latency, error in errors.items() if error == 0 and checks[latency]]
-    likely_fits, likely_rivals = ([latency for latency in some if latency in likely] for some in (fits, rivals))
-    if likely_fits and not likely_rivals:
-        return likely_fits[0]
-    if fits and varied and not rivals and checks[fits[0]] >= _ENOUGH_CHECKS:
-        return fits[0]
-    if likely_rivals and not likely_fits:
-        return likely_rivals[0]
-    if fits:
-        name = runs[0].signals[output]
-        raise QcacmmError(
-            f"{name} fits the table at a latency of {fits[0]}, but these vectors are too few or too regular to "
-            f"rule out luck; assert it with --latency {name}={fits[0]}, or use more varied vectors",
-            source,
-        )
-    return rivals[0] if rivals else min(errors, key=lambda latency: errors[latency] + 0.15 * (latency not in likely))
+        tried = [
+            latency
+            for latency in expectation.possible
+            if latency in likely or 2 * readings[latency].checks >= readings[0].checks
+        ]
+        fits = [latency for latency in tried if readings[latency].checks and not readings[latency].errors]
+        rivals = [latency for latency in tried if readings[latency].rival]
+        likely_fits = [latency for latency in fits if latency in likely]
+        likely_rivals = [latency for latency in rivals if latency in likely]
+        if likely_fits and not likely_rivals:
+            return likely_fits[0]
+        if fits and self._varied and not rivals and readings[fits[0]].checks >= _ENOUGH_CHECKS:
+            return fits[0]
+        if likely_rivals and not likely_fits:
+            return likely_rivals[0]
+        if fits:
+            name = self._runs[0].signals[output]
+            raise QcacmmError(
+                f"{name} fits the table at a latency of {fits[0]}, but these vectors are too few or too regular to "
+                f"rule out luck; assert it with --latency {name}={fits[0]}, or use more varied vectors",
+                self._source,
+            )
+        return min(likely or [0], key=lambda latency: readings[latency].errors / max(readings[latency].checks, 1))
+
+    def _read(self, output: int, latency: int) -> _Reading:
+        spans = []
+        parts = []
+        for run in self._runs:
+            row = run.traces.rows[run.signals[output]]
+            cycles = int((~np.isnan(run.traces.held[row])).sum())
+            span = range(max(-latency, 0), max(min(cycles - latency, run.wanted.shape[1]), 0))
+            spans.append(span)
+            parts.append(run.traces.bits[row, span.start + latency : span.stop + latency][: len(span)])
+        seen = np.concatenate(parts)
+        wanted = self._wanted(output, spans)
+        cared = wanted != UNKNOWN
+        checks = int(cared.sum())
+        errors = int((seen != wanted)[cared].sum())
+        if not errors:
+            return _Reading(checks, 0, rival=False)
+        inverse = bool((seen == 1 - wanted)[cared].all())
+        return _Reading(checks, errors, rival=inverse or self._fits_a_column(seen, tuple(spans), checks))
+
+    def _wanted(self, output: int, spans: Sequence[range]) -> Array:
+        return np.concatenate([run.wanted[output, span.start : span.stop] for run, span in zip(self._runs, spans)])
+
+    def _fits_a_column(self, seen: Array, spans: tuple[range, ...], fewest_checks: int) -> bool:
+        """Tell whether `seen` is what some output should give. Columns are indexed by which of their bits count."""
+        if spans not in self._columns:
+            self._columns[spans] = {}
+            for output in range(len(self._runs[0].signals)):
+                wanted = self._wanted(output, spans)
+                cared = wanted != UNKNOWN
+                self._columns[spans].setdefault(cared.tobytes(), set()).add(wanted[cared].tobytes())
+        for mask, columns in self._columns[spans].items():
+            bits = seen[np.frombuffer(mask, bool)]
+            if len(bits) >= fewest_checks and bits.tobytes() in columns:
+                return True
+        return False
 
 
 def is_varied(bits: Array) -> bool:

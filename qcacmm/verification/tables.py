@@ -1,179 +1,170 @@
 """Verifies any circuit against a truth table or a sequence of vectors."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from qcacmm import limits
-from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.errors import QcacmmError
-from qcacmm.model.checks import Report, TruthTable
-from qcacmm.model.layout import Array, Layout
-from qcacmm.model.signals import UNKNOWN, Traces, VectorTable, spell
-from qcacmm.verification.comparison import combine, compare
-from qcacmm.verification.latency import TableRun, find_latency, is_varied
+from qcacmm.model.checks import Latency, Method, Report, TruthTable
+from qcacmm.model.layout import Layout
+from qcacmm.model.options import QCADESIGNER_SAMPLES
+from qcacmm.model.signals import UNKNOWN, VectorTable
+from qcacmm.verification.comparison import compare, count_vectors
+from qcacmm.verification.examination import Check, Examination, Simulate
+from qcacmm.verification.latency import LatencySearch, TableRun, is_varied
+from qcacmm.verification.stimuli import Plan, Stimulus, plan_stimuli
+from qcacmm.verification.timing import Delay, Timing
 
-Latency = int | Mapping[str, int] | None
-"""The cycles from a vector to its answer: for all outputs, for some by name, or None to find them."""
-
-_FEWEST_VECTORS = 96
-_MOST_EXPANDED_ROWS = 4096
-_WARM_UP = 8
-_SPARE_CYCLES = 4
-_UNTRACED_CYCLES = 16
+_FEWEST_SAMPLES_A_CYCLE = 400
 _RETRIED_MISMATCHES = 8
 
 
-def verify_table(
-    layout: Layout, table: TruthTable, simulate: Callable[[VectorTable], Traces], latency: Latency, hold: int, seed: int
-) -> Report:
-    """Apply the table's vectors, each for `hold` cycles, and judge every output at its own latency."""
-    stated, likely = _stated(table, latency), ZoneGraph(layout).latencies
-    longest = _longest(table, stated, likely) + hold
-    random, runs = np.random.RandomState(seed), []
-    # What follows a sequence differs between two runs, so that an output read too late cannot fit both.
-    for filler in (0, 1) if table.sequence else (0,):
-        inputs, outputs = (np.where(table.inputs == UNKNOWN, filler, table.inputs), table.outputs)
-        if not table.sequence:
-            inputs, outputs = _shuffle(table, random)
-        limits.check("cycles", len(inputs) * hold, limits.CYCLES)
-        tail = np.repeat(inputs[-1:] ^ filler, longest + 1, axis=0)
-        vectors = VectorTable(table.input_names, np.vstack([np.repeat(inputs, hold, axis=0), tail]))
-        wanted = np.full((len(table.output_names), len(vectors.bits)), UNKNOWN, np.int8)
-        wanted[:, : len(inputs) * hold : hold] = outputs.T
-        runs.append(TableRun(vectors, table.output_names, wanted, simulate(vectors)))
-    report = _judge(runs, table, stated, longest, likely, varied=not table.sequence or is_varied(table.inputs))
-    unchecked = [name for name in layout.output_names if name not in table.output_names]
-    remarks = [f"not in the table, so not checked: {', '.join(unchecked)}"] * bool(unchecked)
-    # A stated latency that is wrong would be excused by this too.
-    if not (table.sequence or stated or report.passed) and _right_when_held(report, simulate, longest + 1):
-        longer = max(hold + 1, *(len(likely.get(name, ())) for name in table.output_names))
-        remarks.append(f"the first wrong answers come right when their vector is kept; try --hold {longer} or more")
-    return replace(report, remarks=tuple(remarks))
+class TableCheck(Check):
+    """A layout and the table that it should meet. `latency` and `hold` override the table's own."""
+
+    def __init__(self, layout: Layout, table: TruthTable, latency: Latency, hold: int | None, seed: int) -> None:
+        self.layout = layout
+        self.table = table
+        self.hold = choose_hold(table, hold)
+        self.timing = Timing(table, latency, self.graph)
+        self._seed = seed
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return plan_stimuli(self.table, self._seed)
+
+    def examine(self, simulate: Simulate, hold: int | None = None) -> Examination:
+        """Apply the table's vectors, and judge every output at its own latency. Delay early pins if that helps."""
+        examinations = []
+        for delay in self.timing.delays:
+            examinations.append(self._examine(simulate, hold or self.hold, delay))
+            if not examinations[-1].failures:
+                break
+        return min(examinations, key=lambda examination: examination.failures)
+
+    def _examine(self, simulate: Simulate, hold: int, delay: Delay) -> Examination:
+        table = self.table
+        longest = self.timing.longest + hold
+        limits.check("cycles", sum(len(stimulus.inputs) for stimulus in self._plan.stimuli) * hold, limits.CYCLES)
+        runs = [self._run(stimulus, simulate, hold, delay, longest) for stimulus in self._plan.stimuli]
+        search = LatencySearch(runs, not table.sequence or is_varied(table.inputs), table.source)
+        latencies = choose_latencies(table, self.timing, search, delay, longest, shuffled=not table.sequence)
+        reports = [compare(run.testbench(latencies), run.traces) for run in runs]
+        return Examination(
+            reports=reports,
+            repeated=self._plan.repeated,
+            basic=[reports[self._plan.basic].testbench],
+            latencies=latencies,
+            method=describe_method(table, hold, delay, reports),
+        )
+
+    def _run(self, stimulus: Stimulus, simulate: Simulate, hold: int, delay: Delay, longest: int) -> TableRun:
+        held = np.repeat(stimulus.inputs, hold, axis=0)
+        tail = np.tile(stimulus.after, (longest + 1, 1))
+        vectors = VectorTable(self.table.input_names, np.vstack([held, tail]))
+        wanted = np.full((len(self.table.output_names), len(vectors.bits)), UNKNOWN, np.int8)
+        wanted[:, : len(held) : hold] = stimulus.outputs.T
+        applied = shift_pins(vectors, delay.pins, 1)
+        return TableRun(applied, vectors, self.table.output_names, wanted, simulate(applied))
+
+    def explain(self, report: Report, simulate: Simulate) -> list[str]:
+        remarks = [*self._plan.remarks, *self.timing.remarks(report)]
+        # A stated latency that is wrong would be excused by a longer hold too.
+        could_mix = report.status == "fail" and not self.table.sequence and not self.timing.stated
+        if could_mix and (hold := self._least_hold(report, simulate)):
+            remarks.append(f"its inputs take different times to arrive, so vectors mix; it passes with --hold {hold}")
+        return remarks
+
+    def _least_hold(self, report: Report, simulate: Simulate) -> int | None:
+        """Return the shortest hold at which the circuit passes, if there is one."""
+        longest = self.timing.longest + self.hold
+        if not _right_when_held(report, simulate, longest + 1):
+            return None
+
+        def passes(hold: int) -> bool:
+            try:
+                return not self.examine(simulate, hold).failures
+            except QcacmmError:
+                return False
+
+        too_short = self.hold
+        enough = self.hold + 1
+        while not passes(enough):
+            if enough >= longest:
+                return None
+            too_short = enough
+            enough = min(2 * enough, longest)
+        while enough - too_short > 1:
+            middle = (too_short + enough) // 2
+            if passes(middle):
+                enough = middle
+            else:
+                too_short = middle
+        return enough
+
+    def covering_vectors(self, delayed: Sequence[str]) -> VectorTable:
+        """Return each row once, for its hold, and then the last until every answer is out."""
+        held = np.repeat(self.table.inputs.clip(0), self.hold, axis=0)
+        bits = np.pad(held, ((0, self.timing.longest), (0, 0)), "edge")
+        return shift_pins(VectorTable(self.table.input_names, bits), delayed, 1)
 
 
-def _right_when_held(report: Report, simulate: Callable[[VectorTable], Traces], cycles: int) -> bool:
-    """Tell whether the first mismatches come from paths of unequal length, on which successive vectors mix."""
-    vectors = report.testbench.table
+def _exhaustive_pace(inputs: int) -> int:
+    """Return the samples a cycle of QCADesigner's default run, which counts up twice, but 400 at least."""
+    return max(QCADESIGNER_SAMPLES >> (inputs + 1), _FEWEST_SAMPLES_A_CYCLE)
+
+
+def choose_hold(table: TruthTable, hold: int | None) -> int:
+    chosen = table.hold if hold is None else hold
+    if chosen < 1:
+        raise QcacmmError(f"the hold is {chosen}; use 1 or more cycles")
+    return chosen
+
+
+def shift_pins(vectors: VectorTable, pins: Sequence[str], cycles: int) -> VectorTable:
+    """Return `vectors` with some pins driven later, or earlier. Their first or last value fills the gap."""
+    bits = vectors.bits.copy()
+    rows = (np.arange(len(bits)) - cycles).clip(0, len(bits) - 1)
+    columns = np.isin(vectors.names, pins)
+    bits[:, columns] = vectors.bits[rows][:, columns]
+    return VectorTable(vectors.names, bits)
+
+
+def choose_latencies(
+    table: TruthTable, timing: Timing, search: LatencySearch, delay: Delay, longest: int, *, shuffled: bool
+) -> dict[str, int]:
+    """Return the latency of each output that the table expects anything of."""
+    latencies = {}
+    for output in np.flatnonzero((table.outputs != UNKNOWN).any(axis=0)).tolist():
+        name = table.output_names[output]
+        if name in timing.stated:
+            latencies[name] = timing.stated[name]
+        else:
+            latencies[name] = search.find(output, timing.expect(name, delay, longest, shuffled))
+    return latencies
+
+
+def describe_method(table: TruthTable, hold: int, delay: Delay, reports: Sequence[Report]) -> Method:
+    return Method(
+        reading="sequence" if table.sequence else "truth table",
+        reason=table.reason,
+        hold=hold,
+        input_delays=dict.fromkeys(delay.pins, 1),
+        inputs=len(table.input_names),
+        vectors=count_vectors(reports),
+        samples_per_cycle=_exhaustive_pace(len(table.input_names)),
+    )
+
+
+def _right_when_held(report: Report, simulate: Simulate, cycles: int) -> bool:
+    """Tell whether the first wrong answers come right under a steady vector. This is a quick test, before a search."""
+    vectors = report.testbench.vectors
     wrong = report.mismatches[: min(len(vectors.bits) // cycles, _RETRIED_MISMATCHES)]
-    traces = simulate(VectorTable(vectors.names, vectors.bits[[each.vector for each in wrong]].repeat(cycles, axis=0)))
+    steady = vectors.bits[[mismatch.vector for mismatch in wrong]].repeat(cycles, axis=0)
+    traces = simulate(VectorTable(vectors.names, steady))
     return all(
-        traces.bits[traces.rows[each.signal], place * cycles - 2] == each.expected
-        for place, each in enumerate(wrong, 1)
+        traces.bits[traces.rows[mismatch.signal], place * cycles - 2] == mismatch.expected
+        for place, mismatch in enumerate(wrong, 1)
     )
-
-
-def covering_vectors(layout: Layout, table: TruthTable) -> VectorTable:
-    """Return a sequence's vectors, with the last held until every answer is out."""
-    tail = _longest(table, {}, ZoneGraph(layout).latencies)
-    return VectorTable(table.input_names, np.pad(table.inputs.clip(0), ((0, tail), (0, 0)), "edge"))
-
-
-def verify_saved(
-    traces: Traces, vectors: VectorTable, table: TruthTable, layout: Layout | None, latency: Latency, whole: bool
-) -> Report:
-    """Judge saved traces, whose stimulus was `vectors`. If `whole`, they must answer every row of the table."""
-    stated = _stated(table, latency)
-    # With no layout to say otherwise, an answer in the vector's own cycle is the plain reading and no search.
-    likely = ZoneGraph(layout).latencies if layout else dict.fromkeys(table.output_names, range(1))
-    wanted = np.full((len(table.output_names), traces.cycles), UNKNOWN, np.int8)
-    applied = _cycles_applied(table, vectors.bits)
-    for row, (inputs, outputs) in enumerate(zip(table.inputs, table.outputs)):
-        wanted[np.ix_(outputs != UNKNOWN, applied[row])] = outputs[outputs != UNKNOWN, None]
-        if whole and not len(applied[row]):
-            where = f"in cycle {row}" if table.sequence else "at all"
-            raise QcacmmError(f"the saved run does not apply the vector {spell(inputs)} {where}", table.source)
-    run = TableRun(vectors, table.output_names, wanted, traces)
-    report = _judge(
-        [run], table, stated, min(_longest(table, stated, likely) + 8, traces.cycles), likely, is_varied(vectors.bits)
-    )
-    for output, name in enumerate(table.output_names):
-        read = (~np.isnan(traces.held[traces.rows[name]])).sum() - report.latencies[name]
-        missed = [
-            row
-            for row, cycles in enumerate(applied)
-            if not (cycles < read).any() and table.outputs[row, output] != UNKNOWN
-        ]
-        if missed and report.passed:
-            problem = f"the saved run ends before {name} answers the vector {spell(table.inputs[missed[0]])}"
-            if whole:
-                raise QcacmmError(f"{problem}; add idle vectors to its end", table.source)
-            report = replace(
-                report, remarks=(*report.remarks, f"{name} was not checked for {len(missed)} rows of the table")
-            )
-    return report
-
-
-def _cycles_applied(table: TruthTable, bits: Array) -> list[Array]:
-    """Return, for each row of the table, the cycles in which `bits` present its vector."""
-    indexes: dict[bytes, dict[bytes, list[int]]] = {}
-    applied = []
-    for row, inputs in enumerate(table.inputs):
-        cared = inputs != UNKNOWN
-        if cared.tobytes() not in indexes:
-            index = indexes[cared.tobytes()] = {}
-            for cycle, vector in enumerate(bits[:, cared] == 1):
-                index.setdefault(vector.tobytes(), []).append(cycle)
-        cycles = np.array(indexes[cared.tobytes()].get((inputs[cared] == 1).tobytes(), []), int)
-        applied.append(cycles[cycles == row] if table.sequence else cycles)
-    return applied
-
-
-def _stated(table: TruthTable, latency: Latency) -> dict[str, int]:
-    stated = dict.fromkeys(table.output_names, latency) if isinstance(latency, int) else dict(latency or {})
-    for name, cycles in stated.items():
-        if name not in table.output_names:
-            raise QcacmmError(
-                f"a latency is given for {name!r}; the table's outputs are {', '.join(table.output_names)}"
-            )
-        if not -1 <= cycles <= limits.CYCLES:
-            raise QcacmmError(f"the latency of {name} is {cycles}; use a value from -1 to {limits.CYCLES:,}")
-    return stated
-
-
-def _longest(table: TruthTable, stated: Mapping[str, int], likely: Mapping[str, range]) -> int:
-    found = (likely[name].stop + _SPARE_CYCLES if name in likely else _UNTRACED_CYCLES for name in table.output_names)
-    return max(*found, *stated.values(), 0)
-
-
-def _judge(
-    runs: list[TableRun],
-    table: TruthTable,
-    stated: Mapping[str, int],
-    longest: int,
-    likely: Mapping[str, range],
-    varied: bool,
-) -> Report:
-    latencies = {
-        name: stated[name]
-        if name in stated
-        else find_latency(runs, output, longest, likely.get(name, range(0)), varied, table.source)
-        for output, name in enumerate(table.output_names)
-    }
-    return replace(combine([compare(run.testbench(latencies), run.traces) for run in runs]), latencies=latencies)
-
-
-def _shuffle(table: TruthTable, random: "np.random.RandomState") -> tuple[Array, Array]:
-    """Return unchecked rows that flush the power-up state, the table in its own order, and then in random orders."""
-    free = table.inputs == UNKNOWN
-    ways = 2.0 ** free.sum(axis=1).clip(max=60)
-    copies = np.minimum(ways, max(_MOST_EXPANDED_ROWS // len(ways), 8)).astype(int)
-    rows = np.repeat(np.arange(len(ways)), copies)
-    # Don't-care inputs take all their values if those are few, and random ones otherwise.
-    count = np.arange(len(rows)) - np.repeat(copies.cumsum() - copies, copies)
-    counted = count[:, None] >> (free.cumsum(axis=1)[rows] - 1).clip(0, 60) & 1
-    fill = np.where((copies == ways)[rows, None], counted, random.randint(2, size=counted.shape))
-    inputs, outputs = np.where(free[rows], fill, table.inputs[rows]), table.outputs[rows]
-    passes = max(-(-_FEWEST_VECTORS // len(rows)), 2)
-    # One shuffle of several copies also lets a vector follow itself.
-    order = np.concatenate(
-        [
-            random.randint(len(rows), size=_WARM_UP),
-            np.arange(len(rows)),
-            random.permutation(len(rows) * passes) % len(rows),
-        ]
-    )
-    outputs = outputs[order]
-    outputs[:_WARM_UP] = UNKNOWN
-    return inputs[order], outputs

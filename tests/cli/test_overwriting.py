@@ -94,10 +94,20 @@ def test_our_file_of_another_kind_is_kept(cli):
     assert_kept(cli, "simulate w.qca -o trials.csv", "trials.csv")
 
 
+def test_force_lets_convert_rewrite_a_layout_in_place(cli):
+    clean = Path("w.qca").read_text()
+    Path("w.qca").write_text(clean.replace("00.000000", "00,000000"))
+    assert "decimal commas" in cli("info w.qca").stdout
+    cli("convert w.qca w.qca --force")
+    assert "no likely mistakes" in cli("info w.qca").stdout
+
+
 def test_not_even_force_replaces_an_input_under_any_name(cli):
     Path("link.qca").hardlink_to("w.qca")
     for target in "w.qca", "link.qca":
-        assert_kept(cli, f"convert w.qca {target} --force", target, "already reads")
+        assert_kept(cli, f"verify w.qca --junit {target} --force", target, "already reads")
+        assert_kept(cli, f"convert w.qca {target}", target, "already reads")
+    assert_kept(cli, "verify w.qca --junit w.csv --force", "w.csv", "already reads")
     assert_kept(cli, f"{SWEEP} -o w.csv --force", "w.csv", "already reads")
 
 

@@ -93,7 +93,10 @@ def test_reports_hold_every_verdict_as_text(cli, odd):
     assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
     assert "signal =1+1" in suite.find("testcase/failure").text
     page = html.parse("r.html").getroot()
-    assert [badge.text for badge in page.xpath("//h2/span[@class]")] == ["ERROR", "PASS", "FAIL"]
+    assert [badge.text for badge in page.xpath("//h2/span[@class]")] == ["FAIL", "ERROR", "PASS"]
+    summary = page.body[1]
+    assert [row[0].text_content() for row in summary[1:]] == ["FAIL", "ERROR", "PASS"]
+    assert page.get_element_by_id(summary[1][1][0].get("href")[1:]).find("h2").text_content() == "FAILodd.qca"
     assert not page.xpath("//b | //i | //script | //link") and "<b>=" in page.text_content()
     assert len(page.xpath("//img")) == 4 and all(source.startswith("data:") for source in page.xpath("//@src"))
     assert hashlib.sha256(Path("odd.qca").read_bytes()).hexdigest() in page.text_content()

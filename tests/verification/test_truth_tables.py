@@ -2,16 +2,10 @@ from itertools import product
 
 import numpy as np
 import pytest
-from circuits import drawn, edited, majority, turned, two_wires, wire
+from circuits import drawn, edited, majority, table, turned, two_wires, wire
 
 import qcacmm
 from qcacmm.model.layout import Function, charges_for
-
-
-def table(inputs, outputs, rows, sequence=False):
-    bits = np.array([[-1 if bit == "x" else int(bit) for bit in row] for row in rows.split()])
-    return qcacmm.TruthTable(tuple(inputs), tuple(outputs), bits[:, : len(inputs)], bits[:, len(inputs) :], sequence)
-
 
 MAJORITY = table("abc", "y", "0000 0010 0100 0111 1000 1011 1101 1111")
 COPIES = table("ab", "pq", "0000 0101 1010 1111")
@@ -101,7 +95,7 @@ def test_holding_vectors_lets_unbalanced_inputs_meet():
     """)
     conjunction = table("ab", "y", "000 010 100 111")
     brief, held = (qcacmm.verify(slow, conjunction, hold=hold) for hold in (1, 2))
-    assert (brief.passed, held.passed, held.remarks) == (False, True, ()) and "--hold 2" in brief.remarks[0]
+    assert (brief.passed, held.passed, held.remarks) == (False, True, ()) and brief.remarks[0].endswith("--hold 2")
     assert qcacmm.verify(slow, table("ab", "y", "000 011 101 111")).remarks == ()
 
 

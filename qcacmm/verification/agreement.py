@@ -1,0 +1,106 @@
+"""Repeats an examination in QCADesigner's runs, and reports where and how they disagree with it."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from threading import Event
+
+from qcacmm.engines.running import Progress, logic_only, run, same_pace
+from qcacmm.model.checks import Margin, Report, Run, Testbench
+from qcacmm.model.layout import Layout
+from qcacmm.model.options import CosineOptions, override
+from qcacmm.verification.comparison import combine, compare
+from qcacmm.verification.examination import Check, Examination
+from qcacmm.verification.parting import find_parting
+from qcacmm.workers import open_workers
+
+_FINER_PACES = 4, 16
+_MOST_UPDATES_TO_CURE = 4e9
+"""Cells times samples, over all runs: about a minute. Only the first of the finer paces is tried beyond this."""
+
+
+class _AbandonedError(Exception):
+    """Stops a run whose verdict is no longer wanted."""
+
+
+def cross_examine(
+    check: Check,
+    examination: Examination,
+    first: CosineOptions,
+    others: Sequence[CosineOptions],
+    progress: Progress | None,
+) -> Report:
+    """Return the verdict of all runs. `first` made the examination, and `others` must meet the same timing."""
+    layout = check.layout
+    failed = [report.testbench for report in examination.reports if not report.passed]
+    repeated = [report.testbench for report in examination.reports[: examination.repeated]]
+    testbenches = list(dict.fromkeys([*failed[:1], *repeated]))
+    reports = [examination.report, *_run_all(layout, testbenches, others, progress)]
+    runs = tuple(Run(same_pace(report.traces), report.passed) for report in reports)
+    failing = next((report for report in reports if not report.passed), None)
+    passing = next((report for report in reports if report.passed), None)
+    if not failing:
+        return replace(reports[0], runs=runs, weakest=min(report.weakest for report in reports))
+    if not passing:
+        return replace(reports[0], runs=runs)
+    settings = [first, *others]
+    parting = find_parting(check.graph, failing, settings[reports.index(passing)])
+    failed_first = [settings[place] for place in sorted(range(len(runs)), key=lambda place: runs[place].passed)]
+    usual = max(each.options.samples_per_cycle or 0 for each in runs)
+    pace, cured = _try_finer_paces(layout, testbenches, failed_first, usual, progress)
+    margin = Margin(layout.site(parting.cell), int(layout.cells["zone"][parting.cell]), parting.cycle, pace, cured)
+    return replace(examination.stamp(failing), runs=runs, margin=margin)
+
+
+def _run_all(
+    layout: Layout, testbenches: Sequence[Testbench], runs: Sequence[CosineOptions], progress: Progress | None
+) -> Generator[Report, None, None]:
+    """Yield the verdict of each run, using every core. A run stops at the first power-up that it fails."""
+    abandoned = Event()
+    cycles = sum(len(testbench.table.bits) for testbench in testbenches)
+    done = [0.0] * len(runs)
+
+    def sit(place: int) -> Report:
+        reports: list[Report] = []
+        for testbench in testbenches:
+            before = sum(report.traces.cycles for report in reports)
+
+            def note(share: float, before: int = before, length: int = len(testbench.table.bits)) -> None:
+                if abandoned.is_set():
+                    raise _AbandonedError
+                done[place] = (before + share * length) / cycles
+                if progress:
+                    progress(sum(done) / len(runs))
+
+            traces = run(layout, testbench.table, runs[place], keep=logic_only, progress=note, threads=1)
+            reports.append(compare(testbench, traces))
+            if not reports[-1].passed:
+                break
+        done[place] = 1.0
+        return combine(reports)
+
+    with open_workers() as workers:
+        try:
+            yield from workers.map(sit, range(len(runs)))
+        finally:
+            abandoned.set()
+
+
+def _try_finer_paces(
+    layout: Layout,
+    testbenches: Sequence[Testbench],
+    runs: Sequence[CosineOptions],
+    usual: int,
+    progress: Progress | None,
+) -> tuple[int, bool]:
+    """Return the last number of samples a cycle that was tried, and whether every run passed at it."""
+    updates_a_sample = len(layout.cells) * len(runs) * sum(len(testbench.table.bits) for testbench in testbenches)
+    for factor in _FINER_PACES:
+        pace = usual * factor
+        finer = [override(options, {"samples_per_cycle": pace}) for options in runs]
+        with closing(_run_all(layout, testbenches, finer, progress)) as reports:
+            if all(report.passed for report in reports):
+                return pace, True
+        if updates_a_sample * usual * _FINER_PACES[-1] > _MOST_UPDATES_TO_CURE:
+            break
+    return pace, False

@@ -1,0 +1,60 @@
+"""A check of one circuit, and what one engine made of its testbenches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from qcacmm.analysis.zones import ZoneGraph
+from qcacmm.model.checks import Method, Report, Testbench
+from qcacmm.model.layout import Layout
+from qcacmm.model.signals import Traces, VectorTable
+from qcacmm.verification.comparison import combine
+
+Simulate = Callable[[VectorTable], Traces]
+"""Runs one layout from power-up, with one engine and its settings."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Examination:
+    """A report for each power-up, and the timing at which all were judged.
+
+    QCADesigner's runs are slow, so they repeat only the `repeated` first power-ups. A sweep has thousands of trials,
+    and gives each only the `basic` testbenches.
+    """
+
+    reports: list[Report]
+    repeated: int
+    basic: list[Testbench]
+    latencies: dict[str, int]
+    method: Method
+
+    @property
+    def failures(self) -> int:
+        return sum(report.failures for report in self.reports)
+
+    @property
+    def report(self) -> Report:
+        return self.stamp(combine(self.reports))
+
+    def stamp(self, report: Report) -> Report:
+        """Return a report on these testbenches, with their timing and method."""
+        return replace(report, latencies=self.latencies, method=self.method)
+
+
+class Check(ABC):
+    """A layout, and what is expected of it."""
+
+    layout: Layout
+
+    @cached_property
+    def graph(self) -> ZoneGraph:
+        return ZoneGraph(self.layout)
+
+    @abstractmethod
+    def examine(self, simulate: Simulate) -> Examination:
+        """Run every testbench in one engine."""
+
+    @abstractmethod
+    def explain(self, report: Report, simulate: Simulate) -> list[str]:
+        """Return remarks on a verdict. `simulate` is the engine that examined the layout."""

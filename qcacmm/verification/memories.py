@@ -1,0 +1,87 @@
+"""Verifies a generated memory against the Boolean model."""
+
+from dataclasses import replace
+
+from qcacmm.cmm import schedule, streams
+from qcacmm.cmm.reference import Stream
+from qcacmm.cmm.spec import Design, find_design, require_pins
+from qcacmm.errors import QcacmmError
+from qcacmm.model.checks import Latency, Method, Report, Testbench
+from qcacmm.model.layout import Layout
+from qcacmm.model.options import BistableOptions
+from qcacmm.model.signals import UNKNOWN, Traces, VectorTable
+from qcacmm.simulation import default_options
+from qcacmm.verification import faults
+from qcacmm.verification.comparison import compare, count_vectors
+from qcacmm.verification.examination import Check, Examination, Simulate
+
+_NOTHING = (
+    "nothing to check against: it has no qcacmm description; "
+    "give a table with --expect, or save one beside it as NAME.csv"
+)
+
+
+class MemoryCheck(Check):
+    """A generated memory, and the design that it should meet. `latency` overrides the design's own."""
+
+    def __init__(self, layout: Layout, latency: Latency, hold: int | None, seed: int = 1) -> None:
+        self.layout = layout
+        self.design = _design_of(layout, latency)
+        self._seed = seed
+        self._hold = hold
+
+    @property
+    def basic(self) -> list[Testbench]:
+        """The power-ups that expose any signal that is stuck."""
+        return [self._testbench(stream) for stream in streams.examinations(self.design, self._seed)]
+
+    def _testbench(self, stream: Stream) -> Testbench:
+        return schedule.to_testbench(self.design, schedule.to_table(self.design, stream))
+
+    def examine(self, simulate: Simulate) -> Examination:
+        basic = self.basic
+        further = [streams.demonstration(self.design), *streams.random_lives(self.design, self._seed)]
+        testbenches = [*basic, *map(self._testbench, further)]
+        reports = [compare(testbench, simulate(testbench.table)) for testbench in testbenches]
+        return self._examination(reports, basic, repeated=len(basic) + 2)
+
+    def judge(self, applied: VectorTable, traces: Traces) -> Report:
+        """Return the verdict on traces of any stimulus."""
+        testbench = schedule.to_testbench(self.design, applied)
+        if (testbench.expected[-1, :-1] == UNKNOWN).all():
+            cycles = self.design.timing.latency
+            raise QcacmmError(
+                f"the traces end before the first answer, which takes {cycles} cycles", self.layout.source
+            )
+        report = self._examination([compare(testbench, traces)], [testbench], repeated=1).report
+        return report.with_remarks(*self.explain(report))
+
+    def _examination(self, reports: list[Report], basic: list[Testbench], repeated: int) -> Examination:
+        spec = self.design.spec
+        delays = zip(spec.input_names, schedule.input_delays(self.design).tolist())
+        method = Method(
+            reading="memory",
+            input_delays={name: cycles for name, cycles in delays if cycles},
+            inputs=len(spec.input_names),
+            vectors=count_vectors(reports),
+            samples_per_cycle=default_options(self.layout, BistableOptions).samples_per_cycle or 0,
+        )
+        latencies = dict(zip(spec.z_names, schedule.z_delays(self.design).tolist()))
+        return Examination(reports=reports, repeated=repeated, basic=basic, latencies=latencies, method=method)
+
+    def explain(self, report: Report, simulate: Simulate | None = None) -> list[str]:
+        remarks = [] if report.passed else list(faults.explain(self.layout, self.design, report))
+        if self._hold not in (None, 1):
+            remarks.append(f"the hold of {self._hold} is for tables: a memory gets a vector in every cycle")
+        return remarks
+
+
+def _design_of(layout: Layout, latency: Latency) -> Design:
+    if not (design := find_design(layout)):
+        raise QcacmmError(_NOTHING, layout.source)
+    require_pins(layout, design.spec)
+    if latency is None:
+        return design
+    if not isinstance(latency, int) or latency < 0:
+        raise QcacmmError("a generated memory has one latency; give it as a number from 0", layout.source)
+    return design._replace(timing=replace(design.timing, latency=latency))

@@ -1,0 +1,165 @@
+"""Judges traces that were saved, or made for another purpose, whose stimulus we did not choose."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from qcacmm.analysis.zones import ZoneGraph
+from qcacmm.errors import QcacmmError
+from qcacmm.model.checks import Latency, Report, TruthTable
+from qcacmm.model.layout import Array, Function, Layout
+from qcacmm.model.signals import UNKNOWN, Traces, VectorTable, spell
+from qcacmm.verification.comparison import compare
+from qcacmm.verification.latency import LatencySearch, TableRun, is_varied
+from qcacmm.verification.lookup import look_up, matches
+from qcacmm.verification.memories import MemoryCheck
+from qcacmm.verification.tables import (
+    choose_hold,
+    choose_latencies,
+    describe_method,
+    shift_pins,
+)
+from qcacmm.verification.timing import Delay, Timing
+
+_SPARE_CYCLES = 8
+
+
+def verify_traces(
+    traces: Traces,
+    table: TruthTable | None = None,
+    layout: Layout | None = None,
+    *,
+    latency: Latency = None,
+    hold: int | None = None,
+    whole: bool = True,
+) -> Report:
+    """Judge traces without simulating: against `table`, or the description in `layout`, which also gives the zones.
+
+    With a `hold`, only vectors that last so many cycles count. Unless `whole` is off, traces that leave a row of the
+    table unanswered are refused.
+    """
+    if layout:
+        traces = _with_zones(traces, layout)
+    applied = _stimulus_of(traces, table)
+    if table:
+        report = _against_table(traces, applied, table, layout, latency, choose_hold(table, hold), whole)
+    elif layout:
+        report = MemoryCheck(layout, latency, hold).judge(applied, traces)
+    else:
+        raise QcacmmError("nothing to check the traces against: give a table with --expect, or a generated layout")
+    needed = report.qcadesigner_pace
+    if report.passed or not whole or traces.samples >= needed * traces.cycles:
+        return report
+    cause = (
+        f"too few samples are the likely cause: {traces.samples:,} for {traces.cycles:,} cycles are "
+        f"{traces.samples // traces.cycles} a cycle; set Number Of Samples to {needed * traces.cycles} and run it again"
+    )
+    return replace(report, remarks=(cause, *report.remarks))
+
+
+def _with_zones(traces: Traces, layout: Layout) -> Traces:
+    if missing := [name for name in layout.pins if name not in traces.rows]:
+        raise QcacmmError(f"the traces are not of this layout: they lack its pin {missing[0]}", layout.source)
+    zones = {name: int(layout.cells["zone"][cell]) for name, cell in layout.pins.items()}
+    signals = tuple(signal._replace(zone=zones.get(signal.name, signal.zone)) for signal in traces.signals)
+    return replace(traces, signals=signals)
+
+
+def _stimulus_of(traces: Traces, table: TruthTable | None) -> VectorTable:
+    names = tuple(signal.name for signal in traces.signals if signal.function == Function.INPUT)
+    if table:
+        names = table.input_names
+    bits = traces.bits[[traces.rows[name] for name in names]].T
+    undriven = (bits == UNKNOWN).any(axis=0)
+    if undriven.any():
+        raise QcacmmError(f"the input {names[undriven.argmax()]} is not driven throughout the traces")
+    return VectorTable(names, bits)
+
+
+def _against_table(
+    traces: Traces,
+    applied: VectorTable,
+    table: TruthTable,
+    layout: Layout | None,
+    latency: Latency,
+    hold: int,
+    whole: bool,
+) -> Report:
+    """Judge the inputs as they stand, and failing that, as a stimulus in which early pins were delayed."""
+    timing = Timing(table, latency, ZoneGraph(layout) if layout else traces)
+    plain, *delays = timing.delays
+    judge = partial(_judge, traces, applied, table, timing, hold=hold, whole=whole)
+
+    def pass_with_delays() -> Report | None:
+        for delay in delays:
+            with suppress(QcacmmError):
+                if (report := judge(delay)).passed:
+                    return report
+        return None
+
+    try:
+        report = judge(plain)
+    except QcacmmError:
+        if not (delayed := pass_with_delays()):
+            raise
+        report = delayed
+    if not report.passed:
+        report = pass_with_delays() or report
+    return report.with_remarks(*timing.remarks(report))
+
+
+def _judge(
+    traces: Traces, applied: VectorTable, table: TruthTable, timing: Timing, delay: Delay, hold: int, whole: bool
+) -> Report:
+    vectors = shift_pins(applied, delay.pins, -1)
+    lasting = _lasting(vectors.bits, hold)
+    if delay.pins:
+        lasting[-1] = False
+    starts = [cycles[lasting[cycles]] for cycles in matches(table, vectors.bits)]
+    wanted = np.full((len(table.output_names), traces.cycles), UNKNOWN, np.int8)
+    if table.sequence:
+        starts = [cycles[cycles == row * hold] for row, cycles in enumerate(starts)]
+        for cycles, outputs in zip(starts, table.outputs):
+            wanted[:, cycles] = outputs[:, None]
+    else:
+        wanted[:, lasting] = look_up(table, vectors.bits[lasting]).T
+    for row, cycles in enumerate(starts):
+        if whole and not len(cycles):
+            when = f"in cycle {row * hold}" if table.sequence else "at all"
+            if hold > 1:
+                when += f" for {hold} cycles"
+            raise QcacmmError(
+                f"the saved run does not apply the vector {spell(table.inputs[row])} {when}", table.source
+            )
+    run = TableRun(applied, vectors, table.output_names, wanted, traces)
+    search = LatencySearch([run], is_varied(vectors.bits[::hold]), table.source)
+    longest = min(timing.longest + _SPARE_CYCLES, traces.cycles)
+    latencies = choose_latencies(table, timing, search, delay, longest, shuffled=False)
+    report = compare(run.testbench(latencies), traces)
+    report = replace(report, latencies=latencies, method=describe_method(table, hold, delay, [report]))
+    return _account_for_rows(report, table, starts, whole) if report.passed else report
+
+
+def _lasting(bits: Array, hold: int) -> Array:
+    """Mark the cycles whose vector stays for `hold` cycles from there."""
+    changes = np.append(np.flatnonzero((bits[1:] != bits[:-1]).any(axis=1)) + 1, len(bits))
+    cycles = np.arange(len(bits))
+    return changes[changes.searchsorted(cycles, side="right")] - cycles >= hold
+
+
+def _account_for_rows(report: Report, table: TruthTable, starts: list[Array], whole: bool) -> Report:
+    """Refuse, or remark on, a pass that leaves rows unanswered. `starts` has the cycles that apply each row."""
+    traces = report.traces
+    firsts = np.array([cycles.min() if len(cycles) else np.inf for cycles in starts])
+    remarks = []
+    for output, name in enumerate(table.output_names):
+        answered = (~np.isnan(traces.held[traces.rows[name]])).sum() - report.latencies.get(name, 0)
+        missed = np.flatnonzero((firsts >= answered) & (table.outputs[:, output] != UNKNOWN))
+        if len(missed) and whole:
+            problem = f"the saved run ends before {name} answers the vector {spell(table.inputs[missed[0]])}"
+            raise QcacmmError(f"{problem}; add idle vectors to its end", table.source)
+        if len(missed):
+            remarks.append(f"{name} was not checked for {len(missed)} rows of the table")
+    return report.with_remarks(*remarks)
