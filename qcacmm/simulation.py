@@ -121,7 +121,8 @@ def seeded(options: CosineOptions, seeds: int, first: int = 1) -> list[ReplayOpt
         raise QcacmmError("seeds belong to QCADesigner's bistable engine; the coherence engine has none")
     limits.check("seeds", seeds, limits.SEEDS)
     shared: dict[str, Any] = {name: getattr(options, name) for name in settings_of(options)}
-    return [replace(ReplayOptions(**shared), seed=first + offset) for offset in range(seeds)]
+    replay = options if isinstance(options, ReplayOptions) else ReplayOptions(**shared)
+    return [replace(replay, seed=(first + offset) % 2**32) for offset in range(seeds)]
 
 
 def in_parallel(

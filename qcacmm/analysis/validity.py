@@ -21,6 +21,6 @@ def first_valid_cycles(layout: Layout) -> dict[str, int]:
         return {}
     graph = ZoneGraph(layout)
     if len(layout.inputs) * len(layout.cells) <= _MOST_INPUTS_TIMES_CELLS:
-        return {name: max(cycles[-1], 0) for name, cycles in graph.latencies.items()}
+        return {name: max(cycles[-1], 0) for name, cycles in graph.latencies().items()}
     groups = zip(layout.output_names, graph.groups[layout.outputs].tolist())
     return {name: max(graph.from_inputs[group][1] // 4, 0) for name, group in groups if group in graph.from_inputs}

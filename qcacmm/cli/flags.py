@@ -165,9 +165,6 @@ def check_outputs(
 def _kind_of(path: Path, form: authorship.Kind | Collection[str]) -> authorship.Kind:
     if isinstance(form, authorship.Kind):
         return form
-    if not form:
-        kinds = authorship.VECTORS, authorship.OPTIONS
-        return next((kind for kind in kinds if authorship.is_replaceable(path, kind)), authorship.JUNIT)
     return choose_by_suffix(path, {suffix: authorship.BY_SUFFIX[suffix] for suffix in form})
 
 

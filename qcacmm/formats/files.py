@@ -129,7 +129,7 @@ def _removing(path: Path) -> Iterator[None]:
 
 
 def write_text(path: PathLike, pieces: Iterable[str], *, stamp: bool = False) -> None:
-    """Write a text file atomically. With `stamp`, a last line lets `refuse_edited` recognise it."""
+    """Write a text file atomically. With `stamp`, a last line lets `is_unedited` recognise it."""
     checksum = hashlib.sha256()
     with replacing(path) as file:
         for piece in pieces:
@@ -152,13 +152,6 @@ def is_unedited(path: PathLike) -> bool:
     except QcacmmError:
         return False
     return last == f"{_STAMP}{checksum.hexdigest()}\n"
-
-
-def refuse_edited(paths: Iterable[Path], remedy: str) -> None:
-    """Refuse to go on if any of `paths` holds something that writing it again would lose."""
-    for path in paths:
-        if path.is_file() and not is_unedited(path):
-            raise QcacmmError(f"it has been edited, or qcacmm did not write it; {remedy}", path)
 
 
 def choose_by_suffix(path: PathLike, choices: dict[str, Any]) -> Any:

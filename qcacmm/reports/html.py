@@ -138,7 +138,9 @@ def _waveforms(report: Report, layout: Layout | None) -> Figure:
         if (lane := Lane(name, (traces.rows[name],))) not in lanes:
             lanes.append(lane)
     title = f"cycles {cycles.start} to {cycles.stop - 1} of {traces.cycles}"
-    return draw_waveforms(traces, lanes, cycles=cycles, mismatches=report.mismatches, title=title)
+    return draw_waveforms(
+        traces, lanes, cycles=cycles, mismatches=report.mismatches, title=title, valid_from=report.latencies
+    )
 
 
 def _first_activity(report: Report) -> int:

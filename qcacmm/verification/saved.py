@@ -41,7 +41,7 @@ def verify_traces(
     table unanswered are refused.
     """
     if layout:
-        traces = _with_zones(traces, layout)
+        traces = with_zones(traces, layout)
     applied = _stimulus_of(traces, table)
     if table:
         report = _against_table(traces, applied, table, layout, latency, choose_hold(table, hold), whole)
@@ -59,7 +59,7 @@ def verify_traces(
     return replace(report, remarks=(cause, *report.remarks))
 
 
-def _with_zones(traces: Traces, layout: Layout) -> Traces:
+def with_zones(traces: Traces, layout: Layout) -> Traces:
     if missing := [name for name in layout.pins if name not in traces.rows]:
         raise QcacmmError(f"the traces are not of this layout: they lack its pin {missing[0]}", layout.source)
     zones = {name: int(layout.cells["zone"][cell]) for name, cell in layout.pins.items()}

@@ -42,7 +42,7 @@ class TableCheck(Check):
             examinations.append(self._examine(simulate, hold or self.hold, delay))
             if not examinations[-1].failures:
                 break
-        return min(examinations, key=lambda examination: examination.failures)
+        return min(examinations, key=_wrongness)
 
     def _examine(self, simulate: Simulate, hold: int, delay: Delay) -> Examination:
         table = self.table
@@ -109,6 +109,12 @@ class TableCheck(Check):
         held = np.repeat(self.table.inputs.clip(0), self.hold, axis=0)
         bits = np.pad(held, ((0, self.timing.longest), (0, 0)), "edge")
         return shift_pins(VectorTable(self.table.input_names, bits), delayed, 1)
+
+
+def _wrongness(examination: Examination) -> tuple[int, int]:
+    """A wrong gate spoils the same few vectors each time. Inputs that arrive in different cycles spoil others too."""
+    vectors = {mismatch.inputs for report in examination.reports for mismatch in report.mismatches}
+    return len(vectors), examination.failures
 
 
 def _exhaustive_pace(inputs: int) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import pytest
 from circuits import AND, COPY, drawn, majority, moved, saved, table, turned, wire, without
@@ -61,7 +62,7 @@ def test_samples_that_are_given_apply_to_every_run():
 
 
 def test_a_long_wire_in_one_zone_is_marginal_and_its_zone_is_named(cli):
-    saved(long_wire(60), "long.qca").with_suffix(".csv").write_text("a,y\n0,0\n1,1\n")
+    saved(long_wire(60), Path("long.qca")).with_suffix(".csv").write_text("a,y\n0,0\n1,1\n")
     text = cli("verify long.qca --seeds 1 --junit j.xml", 1).stdout
     assert text.startswith("MARGINAL") and "2 of 3 runs fail: QCADesigner's first run on Linux" in text
     assert "in zone 1" in text and "long zone" in text and "more samples do not cure it" in text
