@@ -9,7 +9,8 @@ from qcacmm.cmm.spec import Design
 from qcacmm.model.layout import Array
 
 _RANDOM_VECTORS = 20
-_RANDOM_LIVES = 8
+_SMALL_ARRAY = 64
+"""Neurons. Up to this many, a memory is quick to run and gets three times the random power-ups."""
 
 
 class Script:
@@ -82,9 +83,10 @@ def random_lives(design: Design, seed: int) -> list[Stream]:
     """
     random = np.random.RandomState([seed, 1])
     streams = []
-    for _ in range(_RANDOM_LIVES):
+    rounds = 6 if design.spec.rows * design.spec.columns <= _SMALL_ARRAY else 2
+    for training in (0.04, 0.1) * rounds:
         script = Script(design)
-        _add_random(script, random, training=0.1, clearing=0.05 if design.spec.clear else 0.0)
+        _add_random(script, random, training=training, clearing=0.05 if design.spec.clear else 0.0)
         _add_random(script, random, training=0.04)
         streams.append(script.stream())
     return streams
