@@ -58,7 +58,7 @@ UNEQUAL = drawn("""
 def test_a_likely_fit_is_not_trusted_where_the_inverse_fits_at_another_likely_latency():
     """y is a, a cycle late, and the zones allow latencies of 0 and 1. So it could as well be claimed to invert."""
     traces = traces_of(UNEQUAL, [1] * 24, [1, 0] * 12)
-    refused(traces, table("ab", "y", "011 110"), UNEQUAL)
+    refused(traces, table("ab", "y", "11x " + "011 110 " * 10, sequence=True), UNEQUAL)
     assert qcacmm.verify_traces(traces, table("ab", "y", "010 111"), UNEQUAL, latency=1).passed
 
 
