@@ -90,9 +90,14 @@ def peer_failures(peer, layout, table, folder):
 def cases(paths, damaged, seed):
     circuits = []
     for path in paths:
-        layout = qcacmm.read_layout(path)
         beside = path.with_suffix(".csv")
-        if table := qcacmm.read_truth_table(beside, layout) if beside.is_file() else steady_table(layout):
+        try:
+            layout = qcacmm.read_layout(path)
+            table = qcacmm.read_truth_table(beside, layout) if beside.is_file() else steady_table(layout)
+        except qcacmm.QcacmmError as error:
+            print(f"not read: {error}")
+            continue
+        if table:
             circuits.append((path.name, layout, table))
     if not damaged:
         yield from circuits
@@ -124,9 +129,8 @@ def main():
                 print(f"not judged: {name}: {error}", flush=True)
                 continue
             counts[report.status, report.runs[0].passed, failures] += 1
-            if report.status == "marginal" or failures:
-                runs = "".join(".x"[not each.passed] for each in report.runs)
-                print(f"{report.status} {runs}, fails {failures} of {len(FRESH_SEEDS)}: {name}", flush=True)
+            runs = "".join("." if each.passed else "x" for each in report.runs)
+            print(f"{report.status} {runs}, QCADesigner's failures {failures}: {name}", flush=True)
     rows = [[*key, count] for key, count in sorted(counts.items(), key=str)]
     print(tabulate(rows, ["verdict", "converged model passes", "QCADesigner's failures", "layouts"]))
 

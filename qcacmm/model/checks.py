@@ -29,6 +29,11 @@ class Testbench:
     origins: Array
     vectors: VectorTable
 
+    def until(self, cycles: int) -> "Testbench":
+        """Return the first `cycles` of this test."""
+        table = VectorTable(self.table.names, self.table.bits[:cycles])
+        return replace(self, table=table, expected=self.expected[:, :cycles], origins=self.origins[:, :cycles])
+
     def describe_vector(self, vector: int) -> str:
         """Return a vector's bits, with runs of numbered pins such as x1_in, x2_in as one word."""
         if vector < 0:

@@ -32,9 +32,7 @@ def cross_examine(
 ) -> Report:
     """Return the verdict of all runs. `first` made the examination, and `others` must meet the same timing."""
     layout = check.layout
-    failed = [report.testbench for report in examination.reports if not report.passed]
-    repeated = [report.testbench for report in examination.reports[: examination.repeated]]
-    testbenches = list(dict.fromkeys([*failed[:1], *repeated]))
+    testbenches = _choose_testbenches(examination, paced=not first.samples)
     reports = [examination.report, *_run_all(layout, testbenches, others, progress)]
     runs = tuple(Run(same_pace(report.traces), report.passed) for report in reports)
     failing = next((report for report in reports if not report.passed), None)
@@ -50,6 +48,21 @@ def cross_examine(
     pace, cured = _try_finer_paces(layout, testbenches, failed_first, usual, progress)
     margin = Margin(layout.site(parting.cell), int(layout.cells["zone"][parting.cell]), parting.cycle, pace, cured)
     return replace(examination.stamp(failing), runs=runs, margin=margin)
+
+
+def _choose_testbenches(examination: Examination, paced: bool) -> list[Testbench]:
+    """Return the power-ups to repeat. One that has failed goes first, since the other runs are likely to fail it too.
+
+    Runs that are `paced` by the cycle show that just as well in its first cycles, which saves most of their time.
+    """
+    repeated = [report.testbench for report in examination.reports[: examination.repeated]]
+    failed = next((report for report in examination.reports if not report.passed), None)
+    if not failed:
+        return repeated
+    # The last zones of a cycle are read in the next one.
+    cycles = failed.mismatches[0].cycle + 2
+    start = [failed.testbench.until(cycles)] if paced and 2 * cycles < failed.traces.cycles else []
+    return list(dict.fromkeys([*start, failed.testbench, *repeated]))
 
 
 def _run_all(
