@@ -51,11 +51,23 @@ def test_it_follows_small_step_integration_where_the_dynamics_matter(period, rel
     assert abs(qcacmm.simulate(CIRCUIT, TABLE, options).values[1] - expected).max() < 0.02 * abs(expected).max()
 
 
-@pytest.mark.parametrize("period", [8.75e-12, 1e-8, 1e-3])
+@pytest.mark.parametrize("period", [8.75e-12, 1e-8, 1e-6, 1e-3])
 def test_a_slow_clock_gives_the_bistable_answer(period):
     slow = qcacmm.simulate(majority(), options=CoherenceOptions(period_s=period))
     steady = qcacmm.simulate(majority(), options=qcacmm.BistableOptions(radius_nm=80))
     assert slow.settled.all() and np.allclose(slow.held[:, 1:], steady.held[:, 1:], atol=0.005)
+
+
+@pytest.mark.parametrize(
+    "period",
+    [
+        8.75e-12,
+        1e-8,
+        pytest.param(1e-6, marks=pytest.mark.xfail(strict=True, reason="a flip needs more sweeps than a step allows")),
+    ],
+)
+def test_every_step_converges_under_a_slow_clock(period):
+    assert qcacmm.simulate(majority(), options=CoherenceOptions(period_s=period)).unconverged == 0
 
 
 def test_qcadesigners_thermal_factor_halves_the_temperature():

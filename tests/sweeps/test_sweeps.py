@@ -13,7 +13,8 @@ import qcacmm
 from qcacmm.model.layout import Function
 from qcacmm.model.yields import Point
 from qcacmm.sweeps.defects import DEFECTS
-from qcacmm.sweeps.trials import Trial
+from qcacmm.sweeps.lanes import Lanes
+from qcacmm.sweeps.trials import Trial, run_trials
 
 NEURON = qcacmm.generate(readout="willshaw")
 LEVELS = {
@@ -58,6 +59,16 @@ def test_lanes_give_the_verdicts_of_trials_run_alone(kind):
     )
     assert (together[0].share, together[0].recall) == (1, 1) and together[1].share < 1
     assert len(set(together[1].failed) ^ set(alone[1].failed)) <= 1
+
+
+def test_a_lane_that_does_not_converge_fails_no_other_trial():
+    study = qcacmm.plan_study(NEURON, options=qcacmm.BistableOptions(samples_per_cycle=128, max_iterations=2))
+    trials = [Trial("missing", 0.02, number) for number in range(16)]
+    table = study.testbenches[0].table
+    lanes = Lanes(NEURON, [study.prepare(trial)[0] for trial in trials], table.names, study.options)
+    assert not lanes.simulate(table, study.options)[0].converged.all()
+    alone = [run_trials(study, [trial])[0].passed for trial in trials]
+    assert [outcome.passed for outcome in run_trials(study, trials)] == alone and any(alone)
 
 
 def test_the_interval_is_wilsons():
