@@ -55,6 +55,12 @@ def test_every_tile_passes_in_qcadesigners_engine_on_eight_seeds(kind, samples):
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
+def test_every_tile_passes_in_qcadesigners_run_on_windows(kind):
+    layout = qcacmm.generate(columns=2, **kind)
+    assert qcacmm.verify(layout, options=qcacmm.WindowsReplayOptions(samples_per_cycle=128)).passed
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=str)
 def test_every_tile_passes_in_the_coherence_engine(kind):
     assert qcacmm.verify(qcacmm.generate(columns=2, **kind), options=qcacmm.CoherenceOptions()).passed
 

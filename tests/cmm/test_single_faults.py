@@ -6,6 +6,7 @@ import qcacmm
 from qcacmm.model.layout import Function, charges_for, polarization_of
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("readout", ["serial", "willshaw"])
 def test_most_single_faults_are_caught(readout):
     layout = qcacmm.generate(rows=2, columns=2, readout=readout, skew="stimulus")
