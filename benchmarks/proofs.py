@@ -8,7 +8,7 @@ from tiles import TILES
 from timing import row, table
 
 import qcacmm
-from qcacmm import BistableOptions, CoherenceOptions, ReplayOptions, VectorTable
+from qcacmm import CoherenceOptions, ReplayOptions, VectorTable
 from qcacmm.cmm.spec import find_design
 from qcacmm.engines.running import logic_only, run
 from qcacmm.simulation import in_parallel, seeded
@@ -20,11 +20,6 @@ REPLAY = ReplayOptions(samples_per_cycle=128)
 def verdict(reports: list[qcacmm.Report]) -> str:
     failures = sum(report.failures for report in reports)
     return f"{failures} WRONG" if failures else f"pass, {min(report.weakest for report in reports):.2f}"
-
-
-def in_the_model(layout: qcacmm.Layout) -> qcacmm.Report:
-    """Verify with the default engine alone. QCADesigner's runs have columns of their own."""
-    return qcacmm.verify(layout, options=qcacmm.default_options(layout, BistableOptions))
 
 
 def wrong_starts(kind: dict) -> str:
@@ -65,7 +60,7 @@ def main(names: tuple[str, ...]) -> None:
         row(
             name,
             qcacmm.measure(large).tile_sites,
-            verdict([in_the_model(layout) for layout in layouts]),
+            verdict([qcacmm.verify(layout, confirm=False) for layout in layouts]),
             *(
                 verdict([qcacmm.verify(large, options=replace(REPLAY, radius_nm=radius), seeds=8)])
                 for radius in (65, 80)

@@ -24,11 +24,11 @@ KINDS = [
 
 
 @st.composite
-def specs(draw):
-    rows, readout = draw(st.integers(1, 7)), draw(st.sampled_from(READOUTS))
+def specs(draw, largest=7):
+    rows, readout = draw(st.integers(1, largest)), draw(st.sampled_from(READOUTS))
     return CmmSpec(
         rows=rows,
-        columns=draw(st.integers(1, 7)),
+        columns=draw(st.integers(1, largest)),
         readout=readout,
         threshold=draw(st.integers(1, rows)) if readout == "threshold" else None,
         clear=draw(st.booleans()),
@@ -43,8 +43,16 @@ def test_any_array_describes_itself_looks_sound_and_verifies(spec, seed):
     layout = build(spec)
     assert find_design(layout).spec == spec
     assert qcacmm.diagnose(layout) == []
-    report = qcacmm.verify(layout, seed=seed)
+    report = qcacmm.verify(layout, seed=seed, confirm=False)
     assert report.passed and report.weakest > 0.8
+
+
+@pytest.mark.long
+@settings(max_examples=20)
+@given(specs(largest=4), st.integers(0, 1000))
+def test_any_small_array_passes_in_qcadesigners_runs_too(spec, seed):
+    report = qcacmm.verify(build(spec), seed=seed)
+    assert report.passed and len(report.runs) > 1
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
