@@ -101,6 +101,15 @@ def test_the_edge_of_a_setting_is_bracketed():
     assert [report.passed for report in verdicts] == [True, False]
 
 
+def failures_as_a_trial(path):
+    layout = qcacmm.read_layout(path)
+    options = qcacmm.default_options(layout, qcacmm.BistableOptions)
+    if path.with_suffix(".settings").exists():
+        options = qcacmm.read_options(path.with_suffix(".settings"), options)
+    (outcome,) = run_trials(qcacmm.plan_study(layout, options=options), [Trial("displace", 0.0, 0)])
+    return outcome.failures
+
+
 def test_saved_trials_fail_the_same_way_under_verify(cli):
     saved(NEURON, Path("n.qca"))
     cli(
@@ -115,7 +124,9 @@ def test_saved_trials_fail_the_same_way_under_verify(cli):
     assert {Path(result["layout"]).name.split("-")[0] for result in results} == {"displace", "clock", "permittivity"}
     for result in results:
         row, first = rows[Path(result["layout"]).stem], result["mismatches"][0]
-        assert (result["failures"], first["signal"], first["cycle"]) == (int(row[4]), row[6], int(row[7]))
+        assert (first["signal"], first["cycle"]) == (row[6], int(row[7]))
+        # `verify` adds random power-ups to a trial's stimulus, so it may find more.
+        assert result["failures"] >= failures_as_a_trial(Path(result["layout"])) == int(row[4])
 
 
 SWEEP = "sweep n.qca --displace 1,2 --trials 40 --seed 5 --json"
