@@ -7,7 +7,6 @@ import shutil
 import sys
 import tempfile
 from functools import partial
-from os import cpu_count
 from pathlib import Path
 
 import click
@@ -20,6 +19,7 @@ from qcacmm.engines.running import logic_only, run
 from qcacmm.model.layout import Function, charges_for, make_cells
 from qcacmm.simulation import default_vectors
 from qcacmm.verification.memories import MemoryCheck
+from qcacmm.workers import cores
 
 PARTS = "commands", "api", "peer", "scale", "peer-32x32"
 GLYPHS = (Path(__file__).parents[1] / "examples" / "glyphs.csv").resolve().as_posix()
@@ -249,7 +249,7 @@ def main(peer: str | None, only: tuple[str, ...], paths: tuple[Path, ...], large
     if peer:
         program, *words = shlex.split(peer)
         peer = shlex.join([str(Path(shutil.which(program) or program).absolute()), *words])
-    print(f"{platform.machine()}, {cpu_count()} cores, Python {platform.python_version()}")
+    print(f"{platform.machine()}, {cores()} cores, Python {platform.python_version()}")
     rival = Rival(peer)
     parts = (
         time_commands,

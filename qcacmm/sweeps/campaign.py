@@ -45,7 +45,7 @@ def plan_study(
 ) -> Study:
     """Return a study whose trials are judged by one engine, on `verify`'s basic stimulus, at the sound layout's timing.
 
-    `seed` chooses the defects. Without `lanes`, trials run one at a time, exactly as under `verify`.
+    `seed` chooses the defects. Without `lanes`, trials run one at a time, as `verify` runs that stimulus.
     """
     options = options or default_options(layout, BistableOptions)
     if not table:

@@ -49,6 +49,9 @@ def verify(
     examination = check.examine(simulate)
     if confirm:
         others = _confirming_runs(check, examination, options, seed, seeds)
+    else:
+        # Seeds that are asked for beside a named engine each get the verdict that they would get alone.
+        examination = replace(examination, repeated=len(examination.reports))
     others = [each for each in others if each != options]
     if others:
         report = cross_examine(check, examination, options, others, progress)

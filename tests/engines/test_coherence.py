@@ -63,7 +63,7 @@ def test_a_slow_clock_gives_the_bistable_answer(period):
     [
         8.75e-12,
         1e-8,
-        pytest.param(1e-6, marks=pytest.mark.xfail(strict=True, reason="a flip needs more sweeps than a step allows")),
+        1e-6,
     ],
 )
 def test_every_step_converges_under_a_slow_clock(period):

@@ -18,7 +18,7 @@ from qcacmm.engines.kernels.simd import larger, largest, load, magnitude, smalle
 from qcacmm.model.layout import Array
 
 _TOLERANCE = 2e-4
-_SWEEPS, _PATIENT_SWEEPS = 10, 400
+_SWEEPS, _PATIENT_SWEEPS = 10, 4000
 _CLOCK_RATIO = 1.1
 _FINEST, _SETTLING = 1e-4, 2000
 
