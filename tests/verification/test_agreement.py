@@ -10,7 +10,7 @@ from lxml import etree
 
 import qcacmm
 from qcacmm.model.layout import Site
-from qcacmm.verification import verdict
+from qcacmm.verification import agreement, parting, verdict
 
 
 def long_wire(cells):
@@ -86,6 +86,37 @@ def test_the_pace_that_is_said_to_cure_it_does():
 
     margin = at(64).margin
     assert margin.cured and margin.samples_per_cycle > 64 and at(margin.samples_per_cycle).passed
+
+
+def test_a_pace_that_does_not_cure_it_is_not_said_to_and_the_search_is_bounded(monkeypatch):
+    def margin():
+        options = qcacmm.BistableOptions(samples_per_cycle=128)
+        return qcacmm.verify(long_wire(60), COPY, options, confirm=True, seeds=1).margin[-2:]
+
+    assert margin() == (2048, False)
+    monkeypatch.setattr(agreement, "_MOST_UPDATES_TO_CURE", 1e6)
+    assert margin() == (512, False)
+
+
+@pytest.mark.parametrize("most_values", [10**6, 1000])
+def test_runs_part_at_the_first_cell_that_differs_and_in_its_cycle(monkeypatch, most_values):
+    monkeypatch.setattr(parting, "_MOST_VALUES", most_values)
+    layout = drawn(f">a 0 0 1 1 2 2 3 3 0 0 1 1 {'2 ' * 30} 3 3 0 0 1 1 2 2 3 3y")
+    report = qcacmm.verify(layout, COPY, qcacmm.BistableOptions(samples_per_cycle=64), confirm=True, seeds=1)
+    margin = report.margin
+    assert margin.cycle == report.mismatches[0].cycle - 1
+    before = margin.site._replace(x_nm=margin.site.x_nm - 20)
+    traces = qcacmm.simulate(layout, report.testbench.table, report.traces.options, probes=[before, margin.site])
+    right = report.mismatches[0].expected
+    assert [bit == right for bit in traces.bits[-2:, margin.cycle]] == [True, False]
+
+
+def test_qcadesigner_repeats_a_memorys_demonstration_and_one_random_power_up(monkeypatch):
+    repeated = []
+    monkeypatch.setattr(agreement, "_run_all", lambda _, testbenches, *__: repeated.extend(testbenches) or [])
+    layout = qcacmm.generate(columns=2)
+    qcacmm.verify(layout)
+    assert len(repeated) == 3 and len(repeated[1].table.bits) == qcacmm.simulate(layout).cycles
 
 
 def test_runs_part_in_the_zone_at_fault_and_not_in_the_noise_beside_it():

@@ -5,6 +5,7 @@ import pytest
 from circuits import COPY, drawn, table, turned, two_wires, wire
 
 import qcacmm
+from qcacmm.verification.latency import is_varied
 
 CONVERGED = qcacmm.BistableOptions()
 VARIED = [0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1, 1, 0, 1, 0, 0, 1, 1, 1, 1, 0, 1, 0, 0, 0, 0, 1, 0]
@@ -35,6 +36,7 @@ def test_a_latency_that_no_zones_imply_needs_sixteen_checks():
 def test_a_latency_that_no_zones_imply_needs_varied_vectors():
     counting = [0, 1, 1, 0] * 10, [0, 0, 1, 1] * 10
     refused(traces_of(two_wires(), *counting), table("ab", "q", "x00 x11"))
+    assert not is_varied(np.array(counting).T) and is_varied(np.array(VARIED)[:, None])
 
 
 def test_a_fit_is_not_trusted_where_the_inverse_fits_at_a_likely_latency():

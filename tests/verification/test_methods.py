@@ -52,6 +52,26 @@ def test_the_first_power_up_has_each_vector_in_which_one_input_decides(inputs, s
     assert deciding | {"1" * inputs} <= checked_vectors(wide_and(inputs), seed)[0]
 
 
+def test_each_rows_neighbours_are_run_where_no_plain_fill_would_reach_them():
+    key = "1001101011100100101101000111"
+    flipped = [key[:place] + str(1 - int(bit)) + key[place + 1 :] for place, bit in enumerate(key)]
+    rows = ["x" * place + each[place] + "x" * (len(key) - place - 1) + "0" for place, each in enumerate(flipped)]
+    claim = table([f"i{place}" for place in range(len(key))], "y", " ".join([key + "1", *rows]))
+    assert {key, *flipped} <= checked_vectors(claim)[0]
+
+
+def test_a_sequence_is_followed_once_by_its_last_vector_and_once_by_the_opposite():
+    plan = stimuli.plan_stimuli(table("ab", "y", "000 011 101", sequence=True), 1)
+    assert [each.after.tolist() for each in plan.stimuli] == [[1, 0], [0, 1]]
+
+
+def test_a_sequence_with_many_dont_cares_varies_each_of_them():
+    names = [f"i{place}" for place in range(20)]
+    plan = stimuli.plan_stimuli(table(names, "y", "x" * 20 + "0", sequence=True), 1)
+    rows = np.array([each.inputs[0] for each in plan.stimuli])
+    assert np.isin(rows, (0, 1)).all() and (abs(rows.mean(axis=0) - 0.5) < 0.25).all()
+
+
 def test_few_rows_of_many_inputs_are_run_whole():
     claim = table([f"i{place}" for place in range(30)], "y", f"{'0' * 18}{'x' * 12}0 {'1' * 19}{'x' * 11}1")
     assert len(set().union(*checked_vectors(claim))) == 2**12 + 2**11
