@@ -104,3 +104,14 @@ def test_a_latency_of_minus_one_needs_a_pin_that_acts_early():
 def test_a_failing_circuit_is_judged_at_the_latency_of_its_zones(seed):
     rows = " ".join(f"{a}{y}" for a, y in zip(VARIED, np.random.default_rng(seed).integers(2, size=len(VARIED))))
     assert qcacmm.verify(SLOW_WIRE, table("a", "y", rows, sequence=True), CONVERGED).latencies == {"y": 3}
+
+
+def test_a_shuffled_table_finds_a_latency_that_the_zones_do_not_imply():
+    report = qcacmm.verify(drawn(">a 2 2 3 3 3y"), COPY, CONVERGED)
+    assert report.passed and report.latencies == {"y": -1}
+
+
+def test_a_latency_of_0_may_be_asserted_of_any_circuit_and_none_below_minus_one():
+    assert qcacmm.verify(SLOW_WIRE, sequence(VARIED, 3), CONVERGED, latency=0).passed
+    with pytest.raises(qcacmm.QcacmmError, match="use a value from -1"):
+        qcacmm.verify(drawn(">a 3 3 3y"), COPY, CONVERGED, latency=-2)

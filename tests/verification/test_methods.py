@@ -339,3 +339,9 @@ def test_a_named_folder_is_searched_below_but_not_in_hidden_folders(cli):
         Path("top/a/loop").symlink_to("..")
     results = json.loads(cli(f"verify top {QUICK} --json").stdout)["results"]
     assert [Path(result["layout"]) for result in results] == [Path("top/w.qca"), Path("top/a/b/w.qca")]
+
+
+def test_the_report_shows_the_first_power_up_that_fails_and_counts_every_vector():
+    # The third input matters only when it is 1, which is in the second run.
+    report = qcacmm.verify(majority(), table("abc", "y", "10x0 0000", sequence=True), CONVERGED, latency=1)
+    assert report.mismatches[0].inputs == "a=1 b=0 c=1" and report.method.vectors == 3
