@@ -2,11 +2,11 @@
 
 from qcacmm.analysis.diagnosis import diagnose
 from qcacmm.analysis.metrics import Metrics, measure
-from qcacmm.association import Accuracy, Recall, recall, recall_accuracy
+from qcacmm.verification.recall import Accuracy, Recall, recall, recall_accuracy
 from qcacmm.cmm.generator import generate
 from qcacmm.cmm.session import Rule
 from qcacmm.cmm.steps import Step, read_steps
-from qcacmm.dissipation import EnergyResult, energy
+from qcacmm.verification.energy import EnergyResult, energy
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.layout_writer import write_layout

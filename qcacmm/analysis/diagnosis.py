@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from qcacmm.analysis.zones import ZoneGraph
-from qcacmm.engines.placing import STRONG
+from qcacmm.engines.packing.placing import STRONG
 from qcacmm.errors import counted
 from qcacmm.model.checks import Finding
 from qcacmm.model.layout import Array, Function, Layout, Mode

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qcacmm.engines.coupling import Network, couple
-from qcacmm.engines.placing import STRONG, group_cells
+from qcacmm.engines.packing.placing import STRONG, group_cells
 from qcacmm.engines.stimulus import free_zones
 from qcacmm.model.layout import Array, Function, Layout
 from qcacmm.model.options import BistableOptions

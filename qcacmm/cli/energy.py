@@ -10,7 +10,7 @@ from qcacmm.cli.engine_flags import merge, setting_flags
 from qcacmm.cli.figures import save_figure
 from qcacmm.cli.inputs import find_table
 from qcacmm.cli.terminal import format_table, print_json, print_mismatches, progress_bar
-from qcacmm.dissipation import EnergyResult, energy
+from qcacmm.verification.energy import EnergyResult, energy
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import read_vectors

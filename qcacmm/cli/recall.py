@@ -6,7 +6,7 @@ from typing import Any
 import click
 import numpy as np
 
-from qcacmm.association import Accuracy, Recall, array_for, recall, recall_accuracy
+from qcacmm.verification.recall import Accuracy, Recall, array_for, recall, recall_accuracy
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import choose_options, engine_flags
 from qcacmm.cli.figures import save_figure

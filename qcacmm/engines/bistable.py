@@ -7,7 +7,7 @@ from threading import Event, Thread
 
 import numpy as np
 
-from qcacmm.engines.blocks import WIDTH, Packing, aligned
+from qcacmm.engines.packing.blocks import WIDTH, Packing, aligned
 from qcacmm.engines.clocking import Chunk
 from qcacmm.engines.kernels import bistable, team
 from qcacmm.engines.stimulus import Drive

@@ -4,7 +4,7 @@ import numpy as np
 
 from qcacmm import limits
 from qcacmm.engines.bath import bath_for
-from qcacmm.engines.blocks import Packing, aligned
+from qcacmm.engines.packing.blocks import Packing, aligned
 from qcacmm.engines.clocking import Chunk, clock_for
 from qcacmm.engines.kernels import coherence
 from qcacmm.engines.stimulus import Drive

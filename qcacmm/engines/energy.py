@@ -6,10 +6,10 @@ import numpy as np
 
 from qcacmm import limits
 from qcacmm.engines.bath import Bath, bath_for
-from qcacmm.engines.blocks import aligned
+from qcacmm.engines.packing.blocks import aligned
 from qcacmm.engines.coupling import couple
 from qcacmm.engines.energy_timeline import Timeline
-from qcacmm.engines.packing import pack
+from qcacmm.engines.packing.building import pack
 from qcacmm.engines.running import Progress, list_signals
 from qcacmm.engines.stimulus import free_zones
 from qcacmm.engines.sweep_order import first_order

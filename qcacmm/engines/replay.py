@@ -5,7 +5,7 @@ import numpy as np
 from qcacmm.engines.clocking import Chunk
 from qcacmm.engines.coupling import couple
 from qcacmm.engines.kernels import replay, shuffling
-from qcacmm.engines.rows import make_rows
+from qcacmm.engines.packing.rows import make_rows
 from qcacmm.engines.stimulus import Drive, free_zones
 from qcacmm.engines.sweep_order import first_order
 from qcacmm.model.layout import Array, Function, Layout, polarization_of

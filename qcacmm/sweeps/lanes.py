@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from qcacmm.engines.packing import pack
-from qcacmm.engines.repeats import Repeats
+from qcacmm.engines.packing.building import pack
+from qcacmm.engines.packing.repeats import Repeats
 from qcacmm.engines.running import complete, logic_only, run
 from qcacmm.model.layout import Array, Layout
 from qcacmm.model.options import BistableOptions, CosineOptions

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qcacmm.cmm.session import Session, share_exact
-from qcacmm.engines.blocks import WIDTH
+from qcacmm.engines.packing.blocks import WIDTH
 from qcacmm.engines.running import logic_only, run, same_pace
 from qcacmm.model.checks import Testbench
 from qcacmm.model.layout import CELL, Layout

@@ -23,7 +23,7 @@ import qcacmm
 from qcacmm import BistableOptions, ReplayOptions, VectorTable, limits
 from qcacmm.engines import clocking, replay, strips
 from qcacmm.engines.coupling import couple
-from qcacmm.engines.packing import pack
+from qcacmm.engines.packing.building import pack
 from qcacmm.engines.running import run
 from qcacmm.engines.sweep_order import LAG, first_order
 from qcacmm.model.layout import Bus, Function, Layout, make_cells

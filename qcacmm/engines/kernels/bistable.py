@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qcacmm.engines.blocks import Blocks
+from qcacmm.engines.packing.blocks import Blocks
 from qcacmm.engines.kernels import team
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
 from qcacmm.engines.kernels.field import allowed_error, inner_field, outer_field

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qcacmm.engines.bath import Bath
-from qcacmm.engines.blocks import WIDTH, Blocks
+from qcacmm.engines.packing.blocks import WIDTH, Blocks
 from qcacmm.engines.clocking import Chunk, Clock, clock_level
 from qcacmm.engines.kernels.bath import thermal_state
 from qcacmm.engines.kernels.compiling import helper, kernel, routine

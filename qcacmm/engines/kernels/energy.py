@@ -3,7 +3,7 @@
 import math
 
 from qcacmm.engines.bath import Bath
-from qcacmm.engines.blocks import Blocks
+from qcacmm.engines.packing.blocks import Blocks
 from qcacmm.engines.coupling import Network
 from qcacmm.engines.kernels.bath import thermal_state
 from qcacmm.engines.kernels.compiling import kernel

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from qcacmm.engines.blocks import Blocks
+from qcacmm.engines.packing.blocks import Blocks
 from qcacmm.engines.kernels.compiling import helper
 from qcacmm.engines.kernels.simd import load, magnitude, smaller, spread
 from qcacmm.model.layout import Array

@@ -11,7 +11,7 @@ import numpy as np
 from qcacmm.engines.clocking import Chunk
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
 from qcacmm.engines.kernels.simd import doubles, if_less, lane, magnitude, prefetch, sqrt, with_sign
-from qcacmm.engines.rows import Rows, may_interact
+from qcacmm.engines.packing.rows import Rows, may_interact
 from qcacmm.model.layout import Array
 
 SPARE = 8

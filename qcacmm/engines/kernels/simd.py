@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from qcacmm.engines.blocks import WIDTH
+from qcacmm.engines.packing.blocks import WIDTH
 
 _WORD = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)

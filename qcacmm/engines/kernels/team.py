@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from qcacmm.engines.blocks import aligned
+from qcacmm.engines.packing.blocks import aligned
 from qcacmm.engines.kernels.compiling import helper
 from qcacmm.model.layout import Array
 

@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 
 from qcacmm import limits
-from qcacmm.engines.blocks import Packing
+from qcacmm.engines.packing.blocks import Packing
 from qcacmm.engines.clocking import Chunk, chunks, clock_for
-from qcacmm.engines.packing import pack
+from qcacmm.engines.packing.building import pack
 from qcacmm.engines.stimulus import Drive, drive_for
 from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import Array, Function, Layout

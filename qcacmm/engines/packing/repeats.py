@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qcacmm.engines.blocks import WIDTH
+from qcacmm.engines.packing.blocks import WIDTH
 from qcacmm.model.layout import Array
 
 _FEWEST_CELLS = 400

@@ -1,0 +1,1 @@
+"""How cells and their couplings are laid out in memory for the kernels."""
