@@ -10,8 +10,7 @@ from timing import row, table
 import qcacmm
 from qcacmm import CoherenceOptions, ReplayOptions, VectorTable
 from qcacmm.cmm.spec import find_design
-from qcacmm.engines.running import logic_only, run
-from qcacmm.simulation import in_parallel, seeded
+from qcacmm.workers import open_workers
 
 STARTS = 20_000
 REPLAY = ReplayOptions(samples_per_cycle=128)
@@ -28,19 +27,16 @@ def wrong_starts(kind: dict) -> str:
     spec, timing = find_design(layout)
     # Noise from the far end of the delay lines has crossed the array by then.
     cycles = timing.memory + 3 * (timing.row_step + timing.column_step) + 3
+    simulator = qcacmm.Simulator(layout)
 
     def count(options: ReplayOptions) -> int:
         active = [name[0] == "-xy"[options.seed % 3] for name in spec.input_names]
-        traces = run(
-            layout,
-            VectorTable(tuple(spec.input_names), np.tile(active, (cycles, 1))),
-            options,
-            keep=logic_only,
-            threads=1,
-        )
+        table = VectorTable(tuple(spec.input_names), np.tile(active, (cycles, 1)))
+        traces = simulator.fork(options, threads=1).record(table)
         return int((traces.bits[[traces.rows[name] for name in spec.memory_names], :-1] != 0).any(axis=1).sum())
 
-    return f"{sum(in_parallel(count, seeded(REPLAY, STARTS // 16), None))} of {STARTS:,}"
+    with open_workers() as workers:
+        return f"{sum(workers.map(count, REPLAY.replays(1, STARTS // 16)))} of {STARTS:,}"
 
 
 @click.command(help=__doc__)

@@ -15,10 +15,8 @@ from timing import QCACMM, call, once, process, row, table
 
 import qcacmm
 from qcacmm import BistableOptions, CoherenceOptions, Layout, ReplayOptions, VectorTable
-from qcacmm.engines.running import logic_only, run
 from qcacmm.model.layout import Function, charges_for, make_cells
-from qcacmm.simulation import default_vectors
-from qcacmm.verification.memories import MemoryCheck
+from qcacmm.verification.memories import MemoryExaminer
 from qcacmm.workers import cores
 
 PARTS = "commands", "api", "peer", "scale", "peer-32x32"
@@ -56,7 +54,7 @@ def prepare(name: str, layout: Layout, vectors: VectorTable | int | None = None)
         vectors = VectorTable(
             layout.input_names, np.random.default_rng(1).integers(2, size=(vectors, len(layout.inputs)))
         )
-    vectors = vectors or default_vectors(layout)
+    vectors = vectors or qcacmm.Circuit(layout).stimulus()
     qcacmm.write_layout(layout, f"{name}.qca")
     qcacmm.write_vectors(vectors, layout, f"{name}.vt")
     return vectors
@@ -67,7 +65,7 @@ def willshaw(size: int) -> Layout:
 
 
 def examination(layout: Layout) -> VectorTable:
-    return MemoryCheck(layout, None, None).basic[0].table
+    return MemoryExaminer(qcacmm.Circuit(layout)).basic[0].table
 
 
 def time_commands() -> None:
@@ -175,13 +173,13 @@ def time_bistable(rival: Rival, extra: dict[str, Layout]) -> None:
         vectors = prepare("mid", layout, 16)
         for samples in 25_600, 12_800:
             theirs = rival.engine("mid", samples, 16)
-            ours = call(partial(run, layout, vectors, BistableOptions(samples=samples)))
+            ours = call(partial(qcacmm.simulate, layout, vectors, BistableOptions(samples=samples)))
             compare(f"bistable engine, {samples // 16} samples a cycle, {label}", layout, theirs, ours)
         compare(
             f"replay engine, {label}",
             layout,
             theirs,
-            call(partial(run, layout, vectors, ReplayOptions(samples=12_800))),
+            call(partial(qcacmm.simulate, layout, vectors, ReplayOptions(samples=12_800))),
         )
         ours = process(QCACMM, "simulate mid.qca --vectors mid.vt --samples 12800 -o a.sim").seconds
         compare(f"whole `simulate`, 12,800 samples, {label}", layout, rival.process("mid", 12_800), ours)
@@ -202,7 +200,7 @@ def time_trials_and_coherence(rival: Rival) -> None:
     if rival.real:
         vectors = prepare("four", layout := qcacmm.generate(rows=2, columns=3), 8)
         theirs = rival.process("four", None)
-        compare("coherence engine", layout, theirs, call(partial(run, layout, vectors, CoherenceOptions())))
+        compare("coherence engine", layout, theirs, call(partial(qcacmm.simulate, layout, vectors, CoherenceOptions())))
         compare(
             "whole coherence process",
             layout,
@@ -218,15 +216,8 @@ def time_scale(largest: int) -> None:
         made = process(QCACMM, f"generate --rows {size} --cols {size} --readout willshaw -o scale.qca --force")
         layout = willshaw(size)
         vectors = examination(layout)
-        seconds = call(
-            partial(
-                run,
-                layout,
-                VectorTable(vectors.names, vectors.bits[:100]),
-                BistableOptions(samples=12_800),
-                keep=logic_only,
-            )
-        )
+        start = VectorTable(vectors.names, vectors.bits[:100])
+        seconds = call(partial(qcacmm.simulate, layout, start, BistableOptions(samples=12_800), waveforms=False))
         costs = call(partial(qcacmm.read_layout, "scale.qca")), *process(QCACMM, "verify scale.qca")
         row(f"{size}x{size}", f"{len(layout.cells):,}", made.seconds, *costs, seconds * 1e6 / 100 / len(layout.cells))
 

@@ -12,17 +12,15 @@ import shlex
 import subprocess
 import tempfile
 from collections import Counter
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from tabulate import tabulate
 
 import qcacmm
-from qcacmm.engines.running import logic_only, run
 from qcacmm.verification.comparison import compare
 from qcacmm.verification.saved import with_zones
-from qcacmm.verification.verdict import choose_check
+from qcacmm.verification.verdict import choose_examiner
 
 MEMORIES = [
     {"columns": 4},
@@ -73,10 +71,10 @@ def steady_table(layout):
 def peer_failures(peer, layout, table, folder):
     """Return in how many of its runs QCADesigner fails. Each has vectors of its own."""
     qcacmm.write_layout(layout, folder / "a.qca")
-    converged = partial(run, layout, options=qcacmm.default_options(layout, qcacmm.BistableOptions), keep=logic_only)
+    converged = qcacmm.Simulator(layout).record
     failures = 0
     for seed in FRESH_SEEDS:
-        examination = choose_check(layout, table, None, None, seed).examine(converged)
+        examination = choose_examiner(qcacmm.Circuit(layout, expect=table, seed=seed)).examine(converged)
         testbench = examination.reports[0].testbench
         qcacmm.write_vectors(testbench.table, layout, folder / "a.vt")
         samples = examination.method.samples_per_cycle * len(testbench.table.bits)

@@ -2,11 +2,9 @@
 
 from qcacmm.analysis.diagnosis import diagnose
 from qcacmm.analysis.metrics import Metrics, measure
-from qcacmm.verification.recall import Accuracy, Recall, recall, recall_accuracy
 from qcacmm.cmm.generator import generate
 from qcacmm.cmm.session import Rule
 from qcacmm.cmm.steps import Step, read_steps
-from qcacmm.verification.energy import EnergyResult, energy
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.layout_writer import write_layout
@@ -15,19 +13,25 @@ from qcacmm.formats.results import read_traces
 from qcacmm.formats.traces import write_traces
 from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import read_vectors, write_vectors
-from qcacmm.model.checks import Finding, Mismatch, Report, TruthTable
+from qcacmm.model.checks import Check, Finding, Mismatch, Report, TruthTable
 from qcacmm.model.layout import Function, Layout, Site
 from qcacmm.model.options import BistableOptions, CoherenceOptions, EnergyOptions, ReplayOptions, WindowsReplayOptions
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.model.yields import Sweep
-from qcacmm.simulation import default_options, simulate
+from qcacmm.simulation.circuit import Circuit, default_options
+from qcacmm.simulation.runs import simulate
+from qcacmm.simulation.simulator import Simulator
 from qcacmm.sweeps.campaign import plan_study, sweep
+from qcacmm.verification.energy import EnergyResult, energy
+from qcacmm.verification.recall import Accuracy, Recall, recall, recall_accuracy
 from qcacmm.verification.saved import verify_traces
 from qcacmm.verification.verdict import verify
 
 __all__ = [
     "Accuracy",
     "BistableOptions",
+    "Check",
+    "Circuit",
     "CoherenceOptions",
     "EnergyOptions",
     "EnergyResult",
@@ -41,6 +45,7 @@ __all__ = [
     "ReplayOptions",
     "Report",
     "Rule",
+    "Simulator",
     "Site",
     "Step",
     "Sweep",

@@ -26,3 +26,12 @@ def listing(names: Collection[str], most: int) -> str:
 def counted(count: int, noun: str) -> str:
     """Return a count with its noun, as in `1 cell` or `1,200 cells`."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+class WrongTypeError(QcacmmError, TypeError):
+    """An argument of the API is not of a type that it takes."""
+
+
+def require_type(name: str, value: object, kinds: type | tuple[type, ...], wanted: str) -> None:
+    if not isinstance(value, kinds):
+        raise WrongTypeError(f"{name} is of type {type(value).__name__}; give {wanted}")

@@ -7,14 +7,13 @@ import click
 import numpy as np
 
 from qcacmm.cli import flags
-from qcacmm.cli.engine_flags import choose_options, engine_flags
+from qcacmm.cli.engine_flags import engine_flags
 from qcacmm.cli.figures import save_figure
-from qcacmm.cli.inputs import choose_vectors
 from qcacmm.cli.terminal import progress_bar
 from qcacmm.engines.stimulus import drive_for
 from qcacmm.formats.files import replacing
 from qcacmm.formats.layout_reader import read_layout
-from qcacmm.simulation import snapshots
+from qcacmm.simulation.runs import open_simulator, polarizations_at
 
 _GIF_CYCLES, _MOST_FRAMES = 8, 256
 
@@ -64,14 +63,15 @@ def command(
     """
     from qcacmm.drawing import layout as pictures
 
-    flags.check_outputs([(output, [*flags.FIGURES, ".gif"])], [path, vectors_path, settings["options_path"]], force)
+    flags.check_outputs([(output, [*flags.FIGURES, ".gif"])], [path, vectors_path, settings["options"]], force)
     layout, style, moving = read_layout(path), pictures.Style(overlay, grey, path.name), output.suffix.lower() == ".gif"
     if span and (not moving or moment is not None):
         raise click.UsageError("--cycles is for a .gif, in place of --at")
     if moment is None and not moving:
         save_figure(pictures.draw_layout(layout, style), output)
         return
-    vectors, moments = choose_vectors(layout, vectors_path, exhaustive), [moment or 0.0]
+    simulator = open_simulator(layout, settings.pop("options"), seed, settings)
+    vectors, moments = simulator.circuit.stimulus(vectors_path, exhaustive), [moment or 0.0]
     if moving:
         cycles = flags.choose_cycles(span, drive_for(layout, vectors).cycles)
         start, stop = (cycles.start, cycles.stop) if span else (moments[0], min(moments[0] + _GIF_CYCLES, cycles.stop))
@@ -79,7 +79,7 @@ def command(
             start, stop, min(max(round(8 * (stop - start)), 1), _MOST_FRAMES), endpoint=False
         ).tolist()
     with progress_bar("Simulating") as progress:
-        frames = snapshots(layout, moments, vectors, choose_options(layout, settings, seed), progress)
+        frames = polarizations_at(simulator, vectors, moments, progress)
     if moving:
         with replacing(output) as file:
             pictures.animate(layout, frames, moments, style, file)

@@ -6,17 +6,13 @@ from typing import Any
 import click
 
 from qcacmm.cli import flags
-from qcacmm.cli.engine_flags import merge, setting_flags
+from qcacmm.cli.engine_flags import setting_flags
 from qcacmm.cli.figures import save_figure
-from qcacmm.cli.inputs import find_table
 from qcacmm.cli.terminal import format_table, print_json, print_mismatches, progress_bar
-from qcacmm.verification.energy import EnergyResult, energy
-from qcacmm.formats.layout_reader import read_layout
-from qcacmm.formats.truth_table import read_truth_table
-from qcacmm.formats.vectors import read_vectors
 from qcacmm.model.checks import Latency
 from qcacmm.model.options import EnergyOptions
 from qcacmm.reports.verdicts import describe_options, describe_report, explain_report
+from qcacmm.verification.energy import EnergyResult, energy
 
 
 @click.command("energy", short_help="Measure dissipation by QCADesigner-E's model.")
@@ -51,18 +47,25 @@ def command(
       qcacmm energy layout.qca --plot heat.png
     """
     flags.check_outputs([(plot, flags.FIGURES)], [path, vectors_path, expect], force)
-    layout = read_layout(path)
-    table = read_truth_table(found, layout, sequence=sequence) if (found := find_table(path, layout, expect)) else None
-    vectors = read_vectors(vectors_path, layout) if vectors_path else None
-    options = merge(layout, EnergyOptions, settings["options_path"], settings)
     with progress_bar("Integrating") as progress:
-        result = energy(layout, vectors, options, table=table, latency=latency, hold=hold, progress=progress)
+        result = energy(
+            path,
+            vectors_path,
+            table=expect,
+            sequence=sequence,
+            latency=latency,
+            hold=hold,
+            progress=progress,
+            **settings,
+        )
     lost, worked = result.dissipation, result.report.passed if result.report else None
     if plot:
         from qcacmm.drawing.layout import Style, draw_heat
 
         save_figure(
-            draw_heat(layout, lost.per_cell_ev, Style(title=path.name + ": the circuit FAILED" * (worked is False))),
+            draw_heat(
+                result.layout, lost.per_cell_ev, Style(title=path.name + ": the circuit FAILED" * (worked is False))
+            ),
             plot,
         )
     if as_json:
@@ -74,7 +77,7 @@ def command(
         }
         shares = {name: getattr(result, name) for name in ("per_training_ev", "per_recall_ev", "per_neuron_ev")}
         logic = {"passed": worked, "logic": describe_report(result.report) if result.report else None}
-        print_json({"layout": str(path), **totals, **shares, **logic, **describe_options(options)})
+        print_json({"layout": str(path), **totals, **shares, **logic, **describe_options(result.options)})
     else:
         _print(result)
     context.exit(int(worked is False))

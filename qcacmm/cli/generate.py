@@ -11,15 +11,13 @@ from qcacmm.cli.dialog_steps import describe_dialogs
 from qcacmm.cmm.generator import build
 from qcacmm.cmm.schedule import cue_cycles
 from qcacmm.cmm.spec import READOUTS, SKEWS, CmmSpec, find_design
-from qcacmm.engines.running import complete
 from qcacmm.errors import QcacmmError
 from qcacmm.formats import authorship
 from qcacmm.formats.layout_writer import write_layout
 from qcacmm.formats.options import write_options
 from qcacmm.formats.vectors import write_vectors
 from qcacmm.model.layout import Layout
-from qcacmm.model.options import BistableOptions
-from qcacmm.simulation import default_options, default_vectors
+from qcacmm.simulation.circuit import Circuit
 
 
 @click.command("generate", short_help="Write the layout of a correlation matrix memory.")
@@ -80,9 +78,9 @@ def command(
     paths = [output, output.with_suffix(".vt"), output.with_suffix(".options")]
     flags.check_outputs(zip(paths, (authorship.LAYOUT, authorship.VECTORS, authorship.OPTIONS)), [], force)
     layout = build(spec)
-    vectors = default_vectors(layout)
+    vectors = (circuit := Circuit(layout)).stimulus()
     assert vectors
-    options = complete(default_options(layout, BistableOptions), len(vectors.bits), exhaustive=False)
+    options = circuit.options.for_run(len(vectors.bits))
     write_layout(layout, paths[0], stamp=True)
     write_vectors(vectors, layout, paths[1], samples=options.samples, stamp=True)
     write_options(options, paths[2], stamp=True)

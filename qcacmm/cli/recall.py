@@ -6,9 +6,8 @@ from typing import Any
 import click
 import numpy as np
 
-from qcacmm.verification.recall import Accuracy, Recall, array_for, recall, recall_accuracy
 from qcacmm.cli import flags
-from qcacmm.cli.engine_flags import choose_options, engine_flags
+from qcacmm.cli.engine_flags import engine_flags
 from qcacmm.cli.figures import save_figure
 from qcacmm.cli.terminal import format_table, print_json, progress_bar
 from qcacmm.cmm.session import RULES, Rule
@@ -17,6 +16,8 @@ from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.patterns import parse_patterns, read_cues, read_pairs
 from qcacmm.model.layout import Array
 from qcacmm.reports.verdicts import describe_options
+from qcacmm.simulation.circuit import Circuit
+from qcacmm.verification.recall import Accuracy, Recall, array_for, recall, recall_accuracy
 
 _CAPTIONS = {"noise": "noise: chance that a bit flips", "erase": "erasure: chance that a 1 is lost"}
 
@@ -81,7 +82,7 @@ def command(
     """
     if plot and not (noise or erase):
         raise click.UsageError("--plot draws accuracy; add --noise or --erase")
-    flags.check_outputs([(plot, flags.FIGURES)], [pairs, cues_path, layout_path, settings["options_path"]], force)
+    flags.check_outputs([(plot, flags.FIGURES)], [pairs, cues_path, layout_path, settings["options"]], force)
     layout = read_layout(layout_path) if layout_path else None
     design = find_design(layout) if layout else None
     x, y = read_pairs(pairs, (design.spec.rows, design.spec.columns) if design else None)
@@ -89,7 +90,7 @@ def command(
     cues += [read_cues(cues_path, x.shape[1])] if cues_path else []
     rule = _choose_rule(readout, threshold, lmax, y)
     layout = layout or array_for(x.shape[1], y.shape[1], rule or Rule())
-    options = choose_options(layout, settings, seed)
+    options = Circuit(layout, seed=seed, **settings).options
     shared: dict[str, Any] = {"rule": rule, "layout": layout, "options": options}
     recalls, points = list[Recall](), list[Accuracy]()
     if cues or not (noise or erase):

@@ -1,6 +1,6 @@
 """What to tell a user about the number of samples, here and in QCADesigner."""
 
-from qcacmm.model.options import QCADESIGNER_SAMPLES, BistableOptions, crash_warning
+from qcacmm.model.options import QCADESIGNER_SAMPLES, crash_warning
 from qcacmm.model.signals import Traces
 
 _FEW_SAMPLES_A_CYCLE = 64
@@ -18,7 +18,7 @@ def default_run_warning(cycles: int, run: str) -> str | None:
 
 def sample_warnings(traces: Traces, exhaustive: bool) -> list[str]:
     """Return what is wrong with the samples of a finished run, or would be if it were repeated in QCADesigner."""
-    if not isinstance(traces.options, BistableOptions):
+    if not traces.options or not traces.options.solves_samples:
         return []
     warnings = []
     crash = None if exhaustive else crash_warning(traces.samples, traces.cycles)

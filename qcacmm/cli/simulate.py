@@ -6,28 +6,23 @@ from typing import Any
 
 import click
 
-from qcacmm.analysis.validity import first_valid_cycles
 from qcacmm.cli import flags
-from qcacmm.cli.engine_flags import choose_options, engine_flags
+from qcacmm.cli.engine_flags import engine_flags
 from qcacmm.cli.figures import save_figure
-from qcacmm.cli.inputs import choose_vectors
 from qcacmm.cli.logic_table import describe_signals, format_logic
 from qcacmm.cli.sample_advice import sample_warnings
 from qcacmm.cli.step_table import format_steps
 from qcacmm.cli.terminal import print_json, progress_bar
-from qcacmm.cmm.spec import find_design
 from qcacmm.cmm.steps import Timeline
-from qcacmm.errors import QcacmmError
 from qcacmm.formats import authorship
-from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.options import write_options
 from qcacmm.formats.traces import WRITERS, write_traces
 from qcacmm.model import selection
 from qcacmm.model.layout import Array, Layout, Site
-from qcacmm.model.options import ReplayOptions
 from qcacmm.model.signals import Traces
 from qcacmm.reports.verdicts import describe_options
-from qcacmm.simulation import find_races, simulate
+from qcacmm.simulation.circuit import Circuit
+from qcacmm.simulation.runs import simulate
 
 
 def _parse_sites(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[Site]:
@@ -89,28 +84,23 @@ def command(
     """
     flags.check_outputs(
         [(output, WRITERS), (plot, flags.FIGURES), (save_options, authorship.OPTIONS)],
-        [path, vectors_path, settings["options_path"]],
+        [path, vectors_path, settings["options"]],
         force,
     )
-    layout = read_layout(path)
-    vectors = choose_vectors(layout, vectors_path, exhaustive)
-    options = choose_options(layout, settings, seed)
-    if seed is not None and not seeds and not isinstance(options, ReplayOptions):
-        raise QcacmmError(f"the {options.engine} engine has no randomness to seed; add --engine qcadesigner")
+    circuit = Circuit.open(path, **settings)
+    layout = circuit.layout
     with progress_bar("Simulating") as progress:
         traces = simulate(
-            layout,
-            vectors,
-            options,
-            exhaustive=not vectors,
+            circuit,
+            vectors_path,
+            exhaustive=exhaustive,
             probes=probes,
             waveforms=bool(output or plot),
+            seed=seed,
+            seeds=seeds or 0,
             progress=progress,
         )
-    races = None
-    if seeds:
-        with progress_bar("Comparing seeds") as progress:
-            races = find_races(layout, vectors, traces, seeds, first=flags.choose_seed(seed), progress=progress)
+    races = traces.races
     if output:
         write_traces(traces, output)
     if save_options and traces.options:
@@ -118,15 +108,15 @@ def command(
 
     lanes = selection.named(traces, signals) if signals else None
     cycles = flags.choose_cycles(span, traces.cycles)
-    valid_from = first_valid_cycles(layout)
-    timeline = _find_timeline(layout, traces, races)
+    valid_from = traces.valid_from
+    timeline = _find_timeline(circuit, traces, races)
     if plot:
         from qcacmm.drawing.waveforms import draw_waveforms
 
         captions = timeline.captions(cycles) if timeline else []
         figure = draw_waveforms(traces, lanes, cycles=cycles, title=path.name, valid_from=valid_from, captions=captions)
         save_figure(figure, plot)
-    for warning in sample_warnings(traces, exhaustive=not vectors):
+    for warning in sample_warnings(traces, exhaustive=exhaustive or not (vectors_path or circuit.design)):
         click.echo(f"Warning: {warning}", err=True)
     if not len(layout.outputs) and not probes:
         click.echo(_point_to_probes(layout), err=as_json)
@@ -148,9 +138,9 @@ def command(
         )
 
 
-def _find_timeline(layout: Layout, traces: Traces, races: Array | None) -> Timeline | None:
+def _find_timeline(circuit: Circuit, traces: Traces, races: Array | None) -> Timeline | None:
     """Return the steps of a generated memory, unless it has lost one of its pins."""
-    if not (design := find_design(layout)):
+    if not (design := circuit.design):
         return None
     pins = design.spec.input_names + design.spec.memory_names + design.spec.z_names
     return Timeline(design, traces, races) if all(name in traces.rows for name in pins) else None
@@ -160,7 +150,7 @@ def _print_summary(layout: Layout, traces: Traces, valid_from: Mapping[str, int]
     assert traces.options
     if (latency := max(valid_from.values(), default=0)) >= traces.cycles:
         click.echo(f"The run ends before the latency of {latency} cycles has passed; give more vectors with --vectors.")
-    stability = "stopped on the last cell alone" if isinstance(traces.options, ReplayOptions) else "all converged"
+    stability = traces.options.convergence
     if traces.unconverged:
         stability = f"{traces.unconverged:,} did not converge"
     click.echo(f"{len(layout.cells):,} cells, {traces.options.engine} engine, {traces.samples:,} samples: {stability}.")

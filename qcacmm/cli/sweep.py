@@ -8,18 +8,16 @@ from typing import Any
 import click
 
 from qcacmm.cli import flags
-from qcacmm.cli.engine_flags import choose_options, engine_flags, option_file
+from qcacmm.cli.engine_flags import engine_flags
 from qcacmm.cli.figures import save_figure
-from qcacmm.cli.inputs import find_table
 from qcacmm.cli.terminal import format_table, print_json, progress_bar
 from qcacmm.formats.files import explained, read_text
-from qcacmm.formats.layout_reader import read_layout
-from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.model.checks import Latency
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import settings_of
 from qcacmm.model.yields import Sweep
 from qcacmm.reports.verdicts import describe_options
+from qcacmm.simulation.circuit import Circuit
 from qcacmm.sweeps.campaign import plan_study, sweep
 from qcacmm.sweeps.defects import DEFECTS
 from qcacmm.sweeps.saving import failure_files, save_failure
@@ -108,15 +106,14 @@ def command(
         raise click.UsageError("--plot draws either curves or the critical cells; run --single-faults on its own")
     if chosen and not folder:
         raise click.UsageError("--save-trial needs --save-failures FOLDER")
-    layout = read_layout(path)
-    table_path = find_table(path, layout, expect)
-    inputs = [path, table_path, option_file(layout, settings)]
+    circuit = Circuit.open(path, expect=expect, sequence=sequence, latency=latency, hold=hold, seed=seed, **settings)
+    layout = circuit.layout
+    table_path = circuit.table_file
+    inputs = [path, table_path, circuit.settings_file]
     # Trials are only ever appended, and the journal itself refuses a file that is not a sweep's.
     flags.check_outputs([(output, [".csv"])], inputs, force=True)
     flags.check_outputs([(plot, flags.FIGURES)], inputs, force)
-    table = read_truth_table(table_path, layout, sequence=sequence) if table_path else None
-    options, seed = choose_options(layout, settings, seed), flags.choose_seed(seed)
-    study = plan_study(layout, table, options, latency=latency, hold=hold, seed=seed, lanes=not one_at_a_time)
+    study = plan_study(circuit, lanes=not one_at_a_time)
     with progress_bar("Running trials") as progress:
         result = sweep(
             study,
@@ -130,7 +127,9 @@ def command(
             progress=progress,
         )
     if as_json:
-        print_json({"layout": str(path), "seed": seed, **_describe(layout, result), **describe_options(options)})
+        print_json(
+            {"layout": str(path), "seed": study.seed, **_describe(layout, result), **describe_options(study.options)}
+        )
     else:
         _print(layout, result)
     if plot:

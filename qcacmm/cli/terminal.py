@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from qcacmm.engines.running import Progress
+from qcacmm.engines.engine import Progress
 from qcacmm.model.checks import Report
 from qcacmm.reports.verdicts import mismatch_table
 

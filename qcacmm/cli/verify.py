@@ -8,20 +8,16 @@ from typing import Any
 import click
 
 from qcacmm.cli import flags
-from qcacmm.cli.engine_flags import choose_options, engine_flags
-from qcacmm.cli.inputs import find_layouts, find_table
+from qcacmm.cli.engine_flags import engine_flags
+from qcacmm.cli.inputs import find_layouts
 from qcacmm.cli.terminal import print_json, print_mismatches, progress_bar
 from qcacmm.errors import QcacmmError
 from qcacmm.formats import authorship
-from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.options import SETTINGS_SUFFIX
-from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import write_vectors
 from qcacmm.model.checks import Latency, Report
 from qcacmm.model.layout import Layout
-from qcacmm.model.options import BistableOptions
 from qcacmm.reports.verdicts import Verdict, describe_verdict
-from qcacmm.verification.saved import verify_traces
 from qcacmm.verification.verdict import verify
 
 _COLOURS = {"pass": "green", "fail": "red", "marginal": "magenta", "error": "yellow"}
@@ -36,42 +32,34 @@ class _Request:
     traces: Path | None
     seed: int | None
     seeds: int | None
+    waveforms: bool
     settings: dict[str, Any]
 
     def judge(self, path: Path) -> Verdict:
-        start, layout, seed = time.monotonic(), None, flags.choose_seed(self.seed)
+        start = time.monotonic()
+        seed = flags.choose_seed(self.seed)
         try:
-            layout = None if path == self.traces else read_layout(path)
-            table = find_table(path, layout, self.expect)
-            report = self._check(layout, table, seed)
+            report = self._check(path)
         except QcacmmError as error:
-            return Verdict(str(path), seed, time.monotonic() - start, error=str(error), layout=layout)
-        return Verdict(
-            str(path), seed, time.monotonic() - start, str(table or "the Boolean memory"), report, layout=layout
-        )
+            return Verdict(str(path), seed, time.monotonic() - start, error=str(error))
+        table = report.check.table if report.check else None
+        against = table.source if table else "the Boolean memory"
+        return Verdict(str(path), seed, time.monotonic() - start, against, report, layout=report.layout)
 
-    def _check(self, layout: Layout | None, table_path: Path | None, seed: int) -> Report:
+    def _check(self, path: Path) -> Report:
+        check: dict[str, Any] = {
+            "table": self.expect,
+            "sequence": self.sequence,
+            "latency": self.latency,
+            "hold": self.hold,
+        }
         if self.traces:
-            from qcacmm.formats.results import read_traces
+            from qcacmm.verification.saved import verify_traces
 
-            traces = read_traces(self.traces)
-            table = read_truth_table(table_path, traces, sequence=self.sequence) if table_path else None
-            return verify_traces(traces, table, layout, latency=self.latency, hold=self.hold)
-        assert layout
-        table = read_truth_table(table_path, layout, sequence=self.sequence) if table_path else None
-        options = choose_options(layout, self.settings, self.seed)
-        with progress_bar(layout.source) as progress:
-            return verify(
-                layout,
-                table,
-                options,
-                latency=self.latency,
-                hold=self.hold,
-                seed=seed,
-                seeds=self.seeds or 0,
-                confirm=not self.settings["engine"] and type(options) is BistableOptions,
-                progress=progress,
-            )
+            return verify_traces(self.traces, layout=None if path == self.traces else path, **check)
+        with progress_bar(str(path)) as progress:
+            runs: dict[str, Any] = {"seed": self.seed, "seeds": self.seeds or 0, "waveforms": self.waveforms}
+            return verify(path, progress=progress, **check, **runs, **self.settings)
 
 
 @click.command("verify", short_help="Check layouts against the Boolean model or a table.")
@@ -115,13 +103,13 @@ def command(
       qcacmm verify layout.qca --engine qcadesigner --seeds 8 --junit results.xml
     """
     named = {name: rest.pop(name) for name in ("expect", "sequence", "latency", "hold", "traces", "seed", "seeds")}
-    request = _Request(**named, settings=rest)
+    request = _Request(**named, waveforms=bool(page), settings=rest)
     if request.traces and (len(paths) > 1 or request.seeds or any(value is not None for value in rest.values())):
         raise click.UsageError("--traces simulates nothing: give it at most one layout, and no engine settings")
     files = _find_files(paths, request.traces)
     flags.check_outputs(
         [(junit, authorship.JUNIT), (page, (".html", ".htm")), (save_vectors, authorship.VECTORS)],
-        [*files, *_files_beside(files), request.expect, request.traces, rest["options_path"]],
+        [*files, *_files_beside(files), request.expect, request.traces, rest["options"]],
         force,
     )
     if save_vectors and (len(files) > 1 or files == [request.traces]):
@@ -135,7 +123,7 @@ def command(
             _print(verdict)
         if save_vectors and verdict.report and verdict.layout:
             _save_vectors(verdict.report, verdict.layout, save_vectors)
-        verdicts.append(verdict if page else replace(verdict, layout=None))
+        verdicts.append(verdict if page else _without_layout(verdict))
     statuses = [verdict.status for verdict in verdicts]
     if as_json:
         print_json(
@@ -158,6 +146,11 @@ def _files_beside(files: list[Path]) -> list[Path]:
     """Return the tables and settings that are read without being named."""
     beside = [path.parent / (path.stem + suffix) for path in files for suffix in (".csv", ".CSV", SETTINGS_SUFFIX)]
     return [path for path in beside if path.is_file()]
+
+
+def _without_layout(verdict: Verdict) -> Verdict:
+    """A folder of large layouts need not stay in memory."""
+    return replace(verdict, layout=None, report=verdict.report and replace(verdict.report, layout=None))
 
 
 def _tally(statuses: list[str]) -> str:

@@ -7,10 +7,10 @@ from threading import Event, Thread
 
 import numpy as np
 
-from qcacmm.engines.packing.blocks import WIDTH, Packing, aligned
-from qcacmm.engines.clocking import Chunk
+from qcacmm.engines.clocking import Chunk, Pace
+from qcacmm.engines.engine import BlockEngine, Solver
 from qcacmm.engines.kernels import bistable, team
-from qcacmm.engines.stimulus import Drive
+from qcacmm.engines.packing.blocks import WIDTH, Packing, aligned
 from qcacmm.model.layout import Array
 from qcacmm.model.options import BistableOptions
 from qcacmm.workers import cores
@@ -19,13 +19,17 @@ _STRIDE = 0.15
 """The most that a falling clock changes between solved samples, at the default tolerance."""
 
 
-class BistableEngine:
+class BistableEngine(BlockEngine[BistableOptions]):
+    def start(self, options: BistableOptions, pace: Pace, threads: int | None) -> Solver:
+        return _BistableSolver(self.packing, options, threads)
+
+
+class _BistableSolver(Solver):
     """Steps a layout through chunks of samples. The result does not depend on `threads`."""
 
-    def __init__(
-        self, packing: Packing, drive: Drive, watched: Array, options: BistableOptions, threads: int | None
-    ) -> None:
-        self._blocks, self._levels, self._options = packing.blocks, drive.levels, options
+    def __init__(self, packing: Packing, options: BistableOptions, threads: int | None) -> None:
+        self._packing = packing
+        self._options = options
         count, strips = len(packing.blocks.zones), len(packing.blocks.strips) - 1
         self._solver = bistable.Solver(
             state=packing.new_state(),
@@ -41,12 +45,14 @@ class BistableEngine:
         )
         threads = min(threads or cores(), strips // 2)
         self._homes = [helper * (strips // 2) // threads for helper in range(1, threads)]
-        self._slots, self._factors = packing.slots[watched], packing.factors[watched].astype(np.float32)
         self._clocks_j, self._row, self._trend = np.full(4, options.clock_high_j), -1, np.zeros(4)
         self._converged = True
 
-    def advance(self, chunk: Chunk) -> tuple[Array, Array]:
-        """Return the kept values, shaped (kept, watched), and whether each sample converged."""
+    def polarizations(self) -> Array:
+        return self._packing.polarizations(self._solver.state)
+
+    def advance(self, chunk: Chunk, watched: Array) -> tuple[Array, Array]:
+        slots = self._packing.slots[watched]
         # Step 0 is where the last chunk ended. A sample at which nothing moves repeats the step before it.
         step_of = chunk.moved.cumsum()
         clocks_j = np.vstack([self._clocks_j, chunk.clocks_j[chunk.moved]])
@@ -60,18 +66,18 @@ class BistableEngine:
         wanted = np.zeros(len(rows), bool)
         wanted[step_of[chunk.keep]] = True
         records = np.where(wanted, wanted.cumsum() - 1, -1)
-        values, converged = np.empty((wanted.sum(), len(self._slots)), np.float32), np.full(len(rows), self._converged)
+        values, converged = np.empty((wanted.sum(), len(slots)), np.float32), np.full(len(rows), self._converged)
         if wanted[0]:
-            values[0] = self._solver.state[self._slots]
+            values[0] = self._solver.state[slots]
         gains = (self._options.clock_high_j / (2 * clocks_j)).astype(np.float32)
         # The error of interpolation grows with the square of the stride.
         stride = _STRIDE * min(math.sqrt(self._options.tolerance / BistableOptions.tolerance), 2.5)
         steps = bistable.Steps(gains, rows, stops, records, stride, self._options.max_iterations)
         self._share(
-            partial(bistable.advance, self._blocks, self._solver, steps, self._levels, self._slots, values, converged)
+            partial(bistable.advance, self._packing.blocks, self._solver, steps, chunk.levels, slots, values, converged)
         )
         self._clocks_j, self._row, self._trend, self._converged = clocks_j[-1], rows[-1], trends[-1], converged[-1]
-        values *= self._factors
+        values *= self._packing.factors[watched].astype(np.float32)
         return values[records[step_of[chunk.keep]]], converged[step_of]
 
     def _share(self, work: Callable[[int], None]) -> None:

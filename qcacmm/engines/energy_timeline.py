@@ -1,10 +1,13 @@
 """QCADesigner-E's clock and inputs, step by step."""
 
+import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from qcacmm import limits
+from qcacmm.engines.clocking import Chunk
 from qcacmm.engines.stimulus import drive_for, significance
 from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import Array, Layout
@@ -15,6 +18,9 @@ _PHASE = 3 / 8
 """How far this clock lags the cosine one, in periods."""
 
 _MOST_STEPS_A_PERIOD = 20_000_000
+
+_BATCH = 1000
+"""The most steps between emptying the solver's single-precision sums."""
 
 
 class Timeline:
@@ -32,6 +38,7 @@ class Timeline:
         limits.check("time steps a period", self.period, _MOST_STEPS_A_PERIOD, "use a longer time step")
         if min(self.period, self._input_period) < 64 or options.slope_s > options.period_s / 2:
             raise QcacmmError("a period must be at least 64 time steps, and the clock's twice its slope")
+        self._high_j = options.clock_high_j
         self._drive = drive_for(layout, vectors) if vectors else None
         if self._drive:
             if options.duration_s:
@@ -52,7 +59,7 @@ class Timeline:
 
     def clocks(self, step: Array) -> Array:
         """Return the four clocks at each step, in units of the high level."""
-        return self._wave[(step[:, None] + self.ahead - np.arange(4) * self.quarter) % self.period]
+        return self._wave.take(step[:, None] % self.period + self.ahead - np.arange(4) * self.quarter, mode="wrap")
 
     def levels(self, step: int) -> Array:
         if self._drive:
@@ -86,3 +93,16 @@ class Timeline:
     def read_steps(self) -> Array:
         """Return the steps that match each quarter cycle of the cosine clock."""
         return np.arange(round(_PHASE * self.period) - self.ahead, self.steps - 1, self.period / 4).astype(np.int64)
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Cut the run wherever an input switches, logic is read, or a zone's cycle ends. Each read starts a piece."""
+        reads = self.read_steps()
+        events = [0, self.steps], self.cycle_edges(), reads, self.input_edges(), np.arange(0, self.steps, _BATCH)
+        stops = np.unique(np.concatenate(events, axis=None).clip(0, self.steps)).tolist()
+        read_at = set(reads.tolist())
+        for start, stop in itertools.pairwise(stops):
+            read = np.zeros(stop - start, bool)
+            read[0] = start in read_at
+            clocks_j = self.clocks(np.arange(start, stop)) * self._high_j
+            rows = np.zeros(len(read), np.int64)
+            yield Chunk(start, clocks_j, self.levels(start)[None], rows, np.ones_like(read), read, read)

@@ -1,157 +1,105 @@
-"""Runs an engine over a stimulus and collects its traces."""
+"""What every engine offers, and the one loop that runs them all."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from qcacmm import limits
-from qcacmm.engines.packing.blocks import Packing
-from qcacmm.engines.clocking import Chunk, chunks, clock_for
+from qcacmm.engines.clocking import Chunk, Pace
+from qcacmm.engines.packing.blocks import WIDTH, Packing
 from qcacmm.engines.packing.building import pack
-from qcacmm.engines.stimulus import Drive, drive_for
-from qcacmm.errors import QcacmmError
-from qcacmm.model.layout import Array, Function, Layout
-from qcacmm.model.options import QCADESIGNER_SAMPLES, BistableOptions, CoherenceOptions, CosineOptions, ReplayOptions
-from qcacmm.model.signals import Signal, Traces, VectorTable, read_samples
+from qcacmm.engines.packing.repeats import Repeats
+from qcacmm.model.layout import Array, Layout
+from qcacmm.model.options import CosineOptions
 
 Progress = Callable[[float], None]
 """Called now and then with the finished share of a job."""
 
-_FEWEST_SAMPLES_A_CYCLE = 8
-_SAMPLES_A_CYCLE = 400
-_COHERENCE_POINTS = 3000
-_COHERENCE_POINTS_A_CYCLE = 64
-COHERENCE_PERIOD_S = 8.75e-12
+Settings = TypeVar("Settings", bound=CosineOptions)
 
 
-class _Engine(Protocol):
-    def advance(self, chunk: Chunk) -> tuple[Array, Array]: ...
+class Solver(ABC):
+    """A run in progress."""
+
+    precision: ClassVar[type[np.floating[Any]]] = np.float32
+
+    @abstractmethod
+    def advance(self, chunk: Chunk, watched: Array) -> tuple[Array, Array]:
+        """Run some samples. Return the kept values of the `watched` cells, shaped (kept, watched), and whether each
+        sample converged."""
+
+    @abstractmethod
+    def polarizations(self) -> Array:
+        """Return every cell's polarization now."""
 
 
-def complete(options: CosineOptions, cycles: int, exhaustive: bool) -> CosineOptions:
-    """Return `options` with the number of samples, and the duration, that a run of `cycles` uses."""
-    samples = max(QCADESIGNER_SAMPLES, _SAMPLES_A_CYCLE * cycles)
-    if isinstance(options, CoherenceOptions):
-        samples = 4 * cycles * max(-(-_COHERENCE_POINTS // (4 * cycles)), _COHERENCE_POINTS_A_CYCLE // 4)
-        duration_s = float(f"{cycles * (options.period_s or COHERENCE_PERIOD_S):.12g}")
-        if exhaustive and options.period_s is None:
-            duration_s = options.usual_duration_s
-        options = replace(options, duration_s=options.duration_s or duration_s)
-    samples = options.samples or (options.samples_per_cycle or 0) * cycles or samples
-    if samples < _FEWEST_SAMPLES_A_CYCLE * cycles:
-        remedy = f"use {128 * cycles:,} or more, or leave the number unset"
-        raise QcacmmError(f"{samples:,} samples are too few for {cycles:,} clock cycles; {remedy}")
-    return replace(options, samples=samples)
+class Engine(ABC, Generic[Settings]):
+    """A layout, laid out for one solver with the cells in `driven` as its inputs. Threads may share it.
 
-
-def same_pace(traces: Traces) -> CosineOptions:
-    """Return the options of a finished run, fit for a stimulus of another length."""
-    assert isinstance(traces.options, CosineOptions)
-    options = replace(traces.options, samples=None, samples_per_cycle=traces.samples // traces.cycles)
-    if isinstance(options, CoherenceOptions) and options.duration_s:
-        return replace(options, duration_s=None, period_s=options.duration_s / traces.cycles)
-    return options
-
-
-def run(
-    layout: Layout,
-    vectors: VectorTable | None,
-    options: CosineOptions,
-    *,
-    probes: Mapping[str, int] | None = None,
-    every_cell: bool = False,
-    keep: Callable[[int, int], Array] | None = None,
-    progress: Progress | None = None,
-    threads: int | None = None,
-    packing: Packing | None = None,
-) -> Traces:
-    """Simulate `layout` under `vectors`, or exhaustively, and record its pins and the cells in `probes`.
-
-    `keep` takes the numbers of cycles and samples and returns the samples to record, in order; the default is all.
-    With `every_cell`, unnamed rows for all the cells follow the signals' in `values`, and the run stops at the last
-    sample that is kept. `packing` spares that work to a caller with several runs on the same cells and inputs.
+    Its runs can differ in every setting but those of the couplings and the clock's high level. `repeats` says that
+    the layout is copies of one circuit.
     """
-    drive = drive_for(layout, vectors)
-    options = complete(options, drive.cycles, drive.exhaustive)
-    samples = options.samples or 0
-    if isinstance(options, CoherenceOptions):
-        # An exhaustive input lags its cycle by one of QCADesigner's time steps, which is nothing on this grid.
-        drive = drive._replace(exhaustive=False)
-    cells = {**layout.pins, **(probes or {})}
-    watched = np.array([*cells.values(), *range(len(layout.cells) * every_cell)], np.int64)
-    kept = keep(drive.cycles, samples) if keep else None
-    count = samples if kept is None else len(kept)
-    limits.check(
-        "samples times traces", count * (len(watched) + 4), limits.TRACE_VALUES, "use fewer samples or vectors"
-    )
 
-    engine = _start(layout, drive, watched, options, samples, threads, packing)
-    values = np.empty((len(watched), count), np.float64 if isinstance(options, ReplayOptions) else np.float32)
-    clocks_j, converged = np.empty((4, count)), np.empty(count, bool)
-    done = unconverged = 0
-    for chunk in chunks(drive, samples, clock_for(options), len(layout.cells), kept):
-        recorded, settled = engine.advance(chunk)
-        span = slice(done, done := done + len(recorded))
-        values[:, span], clocks_j[:, span], converged[span] = (
-            recorded.T,
-            chunk.clocks_j[chunk.keep].T,
-            settled[chunk.keep],
-        )
-        unconverged += int((~settled).sum())
+    lanes: ClassVar[int] = 1
+    """How many copies of a small circuit it can run for the price of one."""
+
+    exhaustive_lag: ClassVar[bool] = True
+    """Whether an exhaustive run's inputs switch a sample late, as QCADesigner's do."""
+
+    @abstractmethod
+    def __init__(self, layout: Layout, driven: Array, options: Settings, repeats: Repeats | None) -> None:
+        """Find the couplings, and lay them out."""
+
+    @abstractmethod
+    def start(self, options: Settings, pace: Pace, threads: int | None) -> Solver:
+        """Power up. `options` give the length of a run of the pace's cycles."""
+
+
+class BlockEngine(Engine[Settings]):
+    """An engine whose kernel works on blocks of cells."""
+
+    lanes = WIDTH
+
+    def __init__(self, layout: Layout, driven: Array, options: Settings, repeats: Repeats | None) -> None:
+        self.packing: Packing = pack(layout, driven, options, repeats)
+
+
+class Recording(NamedTuple):
+    """The kept samples of a run: `values` shaped (watched, kept), `clocks_j` (4, kept), and `converged` (kept,).
+
+    `unconverged` counts among all samples.
+    """
+
+    values: Array
+    clocks_j: Array
+    converged: Array
+    unconverged: int
+
+
+def check_size(kept: int, watched: int) -> None:
+    """Refuse a recording that is too large, before any work is done for it."""
+    limits.check("samples times traces", kept * (watched + 4), limits.TRACE_VALUES, "use fewer samples or vectors")
+
+
+def record(
+    solver: Solver, chunks: Iterable[Chunk], watched: Array, kept: int, samples: int, progress: Progress | None
+) -> Recording:
+    """Run `chunks`, which have `samples` samples in all and keep `kept` of them."""
+    values = np.empty((len(watched), kept), solver.precision)
+    clocks_j = np.empty((4, kept))
+    converged = np.empty(kept, bool)
+    done = 0
+    unconverged = 0
+    for chunk in chunks:
+        recorded, settled = solver.advance(chunk, watched)
+        span = slice(done, done + len(recorded))
+        values[:, span] = recorded.T
+        clocks_j[:, span] = chunk.clocks_j[chunk.keep].T
+        converged[span] = settled[chunk.keep]
+        done = span.stop
+        unconverged += len(settled) - int(np.count_nonzero(settled))
         if progress:
             progress((chunk.start + len(settled)) / samples)
-        if every_cell and done == count:
-            break
-    return Traces(
-        signals=list_signals(layout, cells),
-        cycles=drive.cycles,
-        samples=samples,
-        kept=np.arange(samples) if kept is None else kept,
-        values=values,
-        clocks_j=clocks_j,
-        converged=converged,
-        unconverged=unconverged,
-        buses=layout.buses,
-        options=options,
-    )
-
-
-def logic_only(cycles: int, samples: int) -> Array:
-    """A `keep` for `run` that records just the samples at which logic is read."""
-    reads = np.unique(read_samples(cycles, samples))
-    return reads[reads < samples]
-
-
-def list_signals(layout: Layout, cells: Mapping[str, int]) -> tuple[Signal, ...]:
-    indices = list(cells.values())
-    functions, zones = layout.cells["function"][indices], layout.cells["zone"][indices]
-    functions[len(layout.pins) :] = Function.NORMAL
-    return tuple(map(Signal, cells, map(Function, functions.tolist()), zones.tolist()))
-
-
-def _start(
-    layout: Layout,
-    drive: Drive,
-    watched: Array,
-    options: CosineOptions,
-    samples: int,
-    threads: int | None,
-    packing: Packing | None,
-) -> _Engine:
-    # Imported here so that commands which simulate nothing start without numba, and others load one engine only.
-    if isinstance(options, ReplayOptions):
-        from qcacmm.engines.replay import ReplayEngine
-
-        return ReplayEngine(layout, drive, watched, options, threads)
-    packing = packing or pack(layout, drive.cells, options)
-    if isinstance(options, BistableOptions):
-        from qcacmm.engines.bistable import BistableEngine
-
-        return BistableEngine(packing, drive, watched, options, threads)
-    if isinstance(options, CoherenceOptions):
-        from qcacmm.engines.coherence import CoherenceEngine
-
-        return CoherenceEngine(packing, drive, watched, options, samples)
-    raise TypeError(f"{type(options).__name__} selects no engine")
+    return Recording(values, clocks_j, converged, unconverged)

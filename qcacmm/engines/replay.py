@@ -2,37 +2,52 @@
 
 import numpy as np
 
-from qcacmm.engines.clocking import Chunk
+from qcacmm.engines.clocking import Chunk, Pace
 from qcacmm.engines.coupling import couple
+from qcacmm.engines.engine import Engine, Solver
 from qcacmm.engines.kernels import replay, shuffling
-from qcacmm.engines.packing.rows import make_rows
-from qcacmm.engines.stimulus import Drive, free_zones
+from qcacmm.engines.packing.repeats import Repeats
+from qcacmm.engines.packing.rows import Rows, make_rows
+from qcacmm.engines.stimulus import free_zones
 from qcacmm.engines.sweep_order import first_order
 from qcacmm.model.layout import Array, Function, Layout, polarization_of
-from qcacmm.model.options import ReplayOptions, WindowsReplayOptions
+from qcacmm.model.options import ReplayOptions
 from qcacmm.workers import cores, open_workers
 
 _QUEUED_CELLS = 250_000
 
 
-class ReplayEngine:
+class ReplayEngine(Engine[ReplayOptions]):
+    def __init__(self, layout: Layout, driven: Array, options: ReplayOptions, repeats: Repeats | None) -> None:
+        self._layout = layout
+        self._driven = driven
+        self._rows = make_rows(layout.cells, couple(layout, options), options.radius_nm)
+
+    def start(self, options: ReplayOptions, pace: Pace, threads: int | None) -> Solver:
+        return _ReplaySolver(self._layout, self._driven, self._rows, options, threads)
+
+
+class _ReplaySolver(Solver):
     """Steps a layout through chunks of samples. A second thread shuffles ahead, unless `threads` is 1."""
 
-    def __init__(
-        self, layout: Layout, drive: Drive, watched: Array, options: ReplayOptions, threads: int | None
-    ) -> None:
+    precision = np.float64
+
+    def __init__(self, layout: Layout, driven: Array, rows: Rows, options: ReplayOptions, threads: int | None) -> None:
         cells = layout.cells
         state = np.where(cells["function"] == Function.FIXED, polarization_of(cells), 0.0)
-        self._run = replay.Replay(
-            state, np.zeros(1, bool), drive.cells, drive.levels, watched, options.tolerance, options.max_iterations
-        )
-        self._rows = make_rows(cells, couple(layout, options), options.radius_nm)
-        self._order = first_order(layout, options.seed, windows=isinstance(options, WindowsReplayOptions))
-        self._free = free_zones(layout, drive.cells) >= 0
-        self._randomize, self._alone = bool(options.randomize), (threads or cores()) == 1
+        self._run = replay.Replay(state, np.zeros(1, bool), driven, options.tolerance, options.max_iterations)
+        self._rows = rows
+        self._order = first_order(layout, options.seed, options.windows)
+        self._free = free_zones(layout, driven) >= 0
+        self._randomize = bool(options.randomize)
+        self._alone = (threads or cores()) == 1
 
-    def advance(self, chunk: Chunk) -> tuple[Array, Array]:
-        values, stable = np.empty((chunk.keep.sum(), len(self._run.watched))), np.empty(len(chunk.rows), bool)
+    def polarizations(self) -> Array:
+        return self._run.state.copy()
+
+    def advance(self, chunk: Chunk, watched: Array) -> tuple[Array, Array]:
+        values = np.empty((chunk.keep.sum(), len(watched)))
+        stable = np.empty(len(chunk.rows), bool)
         width = int(self._free.sum()) + replay.SPARE
         firsts = range(0, len(stable), max(_QUEUED_CELLS // width, 1))
 
@@ -44,5 +59,7 @@ class ReplayEngine:
         recorded = 0
         with open_workers(1) as shuffler:
             for first, queues in zip(firsts, (map if self._alone else shuffler.map)(shuffle, firsts)):
-                recorded += replay.advance(self._rows, self._run, chunk, first, queues, values[recorded:], stable)
+                recorded += replay.advance(
+                    self._rows, self._run, chunk, first, queues, watched, values[recorded:], stable
+                )
         return values, stable

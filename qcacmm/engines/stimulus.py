@@ -21,12 +21,12 @@ class Drive(NamedTuple):
     def cycles(self) -> int:
         return len(self.levels)
 
-    def rows_at(self, sample: Array, samples: int) -> Array:
-        """Return the row of `levels` for each sample of a bistable run."""
+    def rows_at(self, sample: Array, cycles: int, samples: int) -> Array:
+        """Return the row of `levels` for each sample, where `cycles` take `samples`."""
         if not self.exhaustive:
-            return sample * self.cycles // samples
+            return sample * cycles // samples
         # QCADesigner's 4 pi is a little short, so exhaustive inputs switch one sample into the cycle.
-        return (sample * (self.cycles / 4 * 12.56637061 / np.pi / samples)).astype(np.int64)
+        return (sample * (cycles / 4 * 12.56637061 / np.pi / samples)).astype(np.int64)
 
 
 def significance(layout: Layout) -> list[int]:

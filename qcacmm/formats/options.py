@@ -13,11 +13,7 @@ from qcacmm.formats.option_keys import KINDS, check_key
 from qcacmm.formats.sections import Document
 from qcacmm.model.options import (
     ENGINES,
-    PER_CYCLE,
-    QCADESIGNER_SAMPLES,
     AnyOptions,
-    BathOptions,
-    EnergyOptions,
     Options,
     settings_of,
 )
@@ -70,8 +66,7 @@ def read_options(path: PathLike, defaults: AnyOptions) -> AnyOptions:
             except QcacmmError as error:
                 document.fail(line, str(error))
     # Our files give both: the whole run for QCADesigner, and one cycle so that they suit any stimulus here.
-    if not isinstance(defaults, EnergyOptions):
-        values |= {whole: None for whole, each in PER_CYCLE.items() if each in values}
+    values |= {whole: None for whole, each in defaults.rivals.items() if each in values}
     try:
         return replace(defaults, **values)
     except QcacmmError as error:
@@ -97,10 +92,7 @@ def _refuse_unread_lines(document: Document, lines: list[str], section: int, nam
 def write_options(options: Options, path: PathLike, *, stamp: bool = False) -> None:
     """Write every key that QCADesigner reads, since it takes a missing one for 0."""
     values: dict[str, Any] = {"engine": options.engine, "animate_simulation": False, "randomize_cells": True}
-    if isinstance(options, BathOptions):
-        values |= {"algorithm": 2, "duration": options.usual_duration_s}
-    else:
-        values["number_of_samples"] = QCADESIGNER_SAMPLES
+    values |= options.required_keys
     for name, setting in settings_of(options).items():
         value = getattr(options, name)
         if value is not None and (value or not setting.key.startswith(_OPTIONAL_KEYS)):

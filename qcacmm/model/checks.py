@@ -2,11 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Integral
+from types import NoneType
 from typing import NamedTuple
 
-from qcacmm.model.layout import Array, Site
-from qcacmm.model.options import CosineOptions, ReplayOptions
+from qcacmm import limits
+from qcacmm.errors import QcacmmError, require_type
+from qcacmm.model.layout import Array, Layout, Site
+from qcacmm.model.options import CosineOptions
 from qcacmm.model.signals import THRESHOLD, Traces, VectorTable, spell
+
+_FOCUS_CYCLES = 32
 
 Latency = int | Mapping[str, int] | None
 """The cycles from a vector to its answer: for all outputs, for some pins or buses by name, or None to find them."""
@@ -65,6 +71,38 @@ class TruthTable:
     hold: int = 1
     latency: Latency = None
 
+    def read_as(self, sequence: bool | None) -> "TruthTable":
+        """Return this table as a sequence or as a truth table. None leaves it as it is."""
+        return self if sequence is None else replace(self, sequence=sequence, reason="as asked")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """What is expected of a circuit. Without a `table`, a generated memory must meet the Boolean model.
+
+    `latency` asserts what is otherwise found, and `hold` applies each row for that many cycles; both override the
+    table's own. `seed` chooses the random vectors.
+    """
+
+    table: TruthTable | None = None
+    latency: Latency = None
+    hold: int | None = None
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        require_type("table", self.table, (TruthTable, NoneType), "a TruthTable, or the path of a CSV file")
+        require_type("latency", self.latency, (int, Mapping, NoneType), "a whole number, or one for each name")
+        require_type("hold", self.hold, (Integral, NoneType), "a whole number of cycles")
+        require_type("seed", self.seed, Integral, "a whole number")
+        if self.hold is not None and not 1 <= self.hold <= limits.HOLD:
+            raise QcacmmError(f"the hold is {self.hold}; use from 1 to {limits.HOLD:,} cycles")
+        if not 0 <= self.seed < 2**32:
+            raise QcacmmError(f"the seed is {self.seed}; use a whole number from 0 to 2^32 - 1")
+
+    @property
+    def cycles_a_row(self) -> int:
+        return self.hold or (self.table.hold if self.table else 1)
+
 
 class Mismatch(NamedTuple):
     """One value that is wrong, weak or unconverged. Cycles and vectors count from 0."""
@@ -100,6 +138,10 @@ class Run(NamedTuple):
 
     options: CosineOptions
     passed: bool
+
+    @property
+    def is_qcadesigner(self) -> bool:
+        return self.options.seed_used is not None
 
 
 class Margin(NamedTuple):
@@ -142,7 +184,7 @@ class Report:
     """A verdict. `mismatches` holds the earliest of the `failures`; `weakest` is the smallest |P| that was checked.
 
     Where several `runs` were made, the counts, `mismatches` and `traces` are those of the first that failed, or else of
-    the first.
+    the first. `waveforms`, if they were asked for, has the cycles of its `focus` in full.
     """
 
     checks: int
@@ -159,6 +201,9 @@ class Report:
     runs: tuple[Run, ...] = ()
     margin: Margin | None = None
     findings: tuple[Finding, ...] = ()
+    layout: Layout | None = None
+    check: Check | None = None
+    waveforms: Traces | None = None
 
     @property
     def passed(self) -> bool:
@@ -174,9 +219,16 @@ class Report:
     @property
     def qcadesigner_pace(self) -> int:
         """The samples a cycle at which QCADesigner was replayed, or else those that it needs."""
-        replayed = [run.options.samples_per_cycle for run in self.runs if isinstance(run.options, ReplayOptions)]
+        replayed = [run.options.samples_per_cycle for run in self.runs if run.is_qcadesigner]
         needed = self.method.samples_per_cycle if self.method else None
         return next(iter(replayed), needed) or self.traces.samples // self.traces.cycles
+
+    @property
+    def focus(self) -> range:
+        """The cycles most worth a look: around the first mismatch, or else where something first happens."""
+        first = self.mismatches[0].cycle if self.mismatches else int((self.testbench.expected[0] == 1).argmax())
+        start = max(min(first - _FOCUS_CYCLES // 3, self.traces.cycles - _FOCUS_CYCLES), 0)
+        return range(start, min(start + _FOCUS_CYCLES, self.traces.cycles))
 
     def with_remarks(self, *remarks: str) -> "Report":
         return replace(self, remarks=(*self.remarks, *remarks))

@@ -1,7 +1,7 @@
 """Engine settings. The class selects the engine, and the defaults are QCADesigner's."""
 
 import math
-from dataclasses import Field, dataclass, field, fields, replace
+from dataclasses import Field, asdict, dataclass, field, fields, replace
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from qcacmm import limits
@@ -12,6 +12,24 @@ QCADESIGNER_SAMPLES = 12_800
 """QCADesigner's default number of samples. It is for the whole run, however many cycles that has."""
 
 _USUAL_SAMPLES_A_CYCLE = 400
+_FEWEST_SAMPLES_A_CYCLE = 8
+
+_MEMORY_SAMPLES_A_CYCLE = 128
+"""The pace at which the tiles are proved in QCADesigner."""
+
+_COHERENCE_POINTS = 3000
+"""The moments that QCADesigner's coherence engine records in a run."""
+
+_COHERENCE_POINTS_A_CYCLE = 64
+_COHERENCE_PERIOD_S = 8.75e-12
+"""The clock period of QCADesigner's default coherence run of two inputs."""
+
+_EULER = 2
+"""QCADesigner's number for that method of integration."""
+
+_LANE_SLACK = 3
+_LOOSEST_TOLERANCE = 0.01
+"""A slack of 10 began to flatter the yield."""
 
 
 def usual_samples(cycles: int) -> int:
@@ -68,6 +86,13 @@ class Options:
 
     engine: ClassVar[str]
     section: ClassVar[str]
+    """The engine's section in an option file."""
+
+    rivals: ClassVar[dict[str, str]] = {}
+    """The settings that give the length of a whole run, each with its rival that gives the length of one cycle."""
+
+    required_keys: ClassVar[dict[str, Any]] = {}
+    """What an option file must say for QCADesigner, where no setting says otherwise."""
 
     radius_nm: float = _radius(65.0)
     layer_separation_nm: float = _setting(
@@ -95,6 +120,24 @@ class Options:
         scaled |= {name: getattr(self, name) / scale for name in ("clock_high_j", "clock_low_j", "clock_shift_j")}
         return replace(self, **{name: float(f"{value:.12g}") for name, value in scaled.items()})
 
+    def changed(self, changes: dict[str, Any]) -> Self:
+        """Return these settings with `changes`. A length of the run, or of one cycle, unsets its rival."""
+        unset: dict[str, Any] = {name: None for pair in self.rivals.items() if changes.keys() & pair for name in pair}
+        return replace(self, **(unset | changes))
+
+    def for_memory(self) -> Self:
+        """Return these settings at the pace that suits a generated memory."""
+        return self
+
+    @property
+    def seed_used(self) -> int | None:
+        """The seed of the engine's randomness, or None if it has none."""
+        return None
+
+    def reseeded(self, seed: int) -> Self:
+        """Return these settings with another seed, if the engine has any randomness."""
+        return self
+
 
 @dataclass(frozen=True, kw_only=True)
 class CosineOptions(Options):
@@ -102,6 +145,13 @@ class CosineOptions(Options):
 
     `samples` wins over `samples_per_cycle`. With neither, enough are chosen.
     """
+
+    rivals: ClassVar[dict[str, str]] = {"samples": "samples_per_cycle"}
+    convergence: ClassVar[str] = "all converged"
+    """What can be said of a run in which no sample reached the limit of iterations."""
+
+    solves_samples: ClassVar[bool] = True
+    """Whether the number of samples changes the result."""
 
     samples: int | None = _setting(None, "samples", "number_of_samples", int, "number of samples", 1, limits.SAMPLES)
     samples_per_cycle: int | None = _setting(
@@ -119,6 +169,34 @@ class CosineOptions(Options):
     def lags_deg(self) -> tuple[float, float, float, float]:
         return self.lag0_deg, self.lag1_deg, self.lag2_deg, self.lag3_deg
 
+    @property
+    def title(self) -> str:
+        """What a verdict calls a run with these settings."""
+        return f"the {self.engine} engine"
+
+    def for_run(self, cycles: int, exhaustive: bool = False) -> Self:
+        """Return these settings with the length that a run of `cycles` has."""
+        samples = self.samples or (self.samples_per_cycle or 0) * cycles or self._usual_samples(cycles)
+        if samples < _FEWEST_SAMPLES_A_CYCLE * cycles:
+            remedy = f"use {_MEMORY_SAMPLES_A_CYCLE * cycles:,} or more, or leave the number unset"
+            raise QcacmmError(f"{samples:,} samples are too few for {cycles:,} clock cycles; {remedy}")
+        return replace(self, samples=samples)
+
+    def _usual_samples(self, cycles: int) -> int:
+        return usual_samples(cycles)
+
+    def paced(self, cycles: int) -> Self:
+        """Return the settings of a run of `cycles`, fit for a stimulus of any other length."""
+        return replace(self, samples=None, samples_per_cycle=(self.for_run(cycles).samples or 0) // cycles)
+
+    def for_lanes(self) -> Self:
+        """Return these settings for trials that run side by side, which need a verdict and no waveform."""
+        return self
+
+    def replays(self, first_seed: int, count: int) -> "list[ReplayOptions]":
+        """Return QCADesigner's runs with these settings, on `count` seeds."""
+        raise QcacmmError(f"seeds belong to QCADesigner's bistable engine; the {self.engine} engine has none")
+
 
 @dataclass(frozen=True, kw_only=True)
 class BistableOptions(CosineOptions):
@@ -126,11 +204,35 @@ class BistableOptions(CosineOptions):
 
     engine = "bistable"
     section = "BISTABLE_OPTIONS"
+    required_keys: ClassVar[dict[str, Any]] = {"number_of_samples": QCADESIGNER_SAMPLES}
 
     tolerance: float = _setting(1e-3, "tolerance", "convergence_tolerance", float, "convergence tolerance", 1e-12, 1)
     max_iterations: int = _setting(
         100, "max-iterations", "max_iterations_per_sample", int, "limit of iterations a sample", 1, 1e6
     )
+
+    @property
+    def title(self) -> str:
+        return "the converged model"
+
+    @property
+    def converged(self) -> "BistableOptions":
+        """The same settings for the default engine."""
+        return BistableOptions(**{name: getattr(self, name) for name in settings_of(BistableOptions)})
+
+    @property
+    def first_runs(self) -> "list[ReplayOptions]":
+        """The runs that QCADesigner's users see first with these settings, on Linux and on Windows."""
+        return [ReplayOptions(**asdict(self.converged)), WindowsReplayOptions(**asdict(self.converged))]
+
+    def for_memory(self) -> Self:
+        return replace(self, samples_per_cycle=_MEMORY_SAMPLES_A_CYCLE)
+
+    def for_lanes(self) -> Self:
+        return replace(self, tolerance=max(min(self.tolerance * _LANE_SLACK, _LOOSEST_TOLERANCE), self.tolerance))
+
+    def replays(self, first_seed: int, count: int) -> "list[ReplayOptions]":
+        return self.first_runs[0].replays(first_seed, count)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,9 +240,26 @@ class ReplayOptions(BistableOptions):
     """QCADesigner 2.0.3's own bistable run, sample for sample. Seed 1 is its first run on Linux."""
 
     engine = "qcadesigner"
+    convergence = "stopped on the last cell alone"
+    windows: ClassVar[bool] = False
 
     seed: int = _setting(1, "seed", "seed", int, "seed of QCADesigner's sweep order", 0, 2**32 - 1)
     randomize: bool = _setting(True, "randomize", "randomize_cells", bool, "shuffle the cells before each sample")
+
+    @property
+    def title(self) -> str:
+        return "QCADesigner's first run on Linux" if self.seed == 1 else f"QCADesigner's seed {self.seed}"
+
+    @property
+    def seed_used(self) -> int:
+        return self.seed
+
+    def reseeded(self, seed: int) -> Self:
+        return replace(self, seed=seed)
+
+    def replays(self, first_seed: int, count: int) -> "list[ReplayOptions]":
+        limits.check("seeds", count, limits.SEEDS)
+        return [self.reseeded((first_seed + offset) % 2**32) for offset in range(count)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +267,11 @@ class WindowsReplayOptions(ReplayOptions):
     """The same run with the random numbers that QCADesigner draws on Windows. Seed 1 is its first run there."""
 
     engine = "qcadesigner-windows"
+    windows = True
+
+    @property
+    def title(self) -> str:
+        return "QCADesigner's first run on Windows" if self.seed == 1 else f"QCADesigner's seed {self.seed} on Windows"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,11 +297,32 @@ class CoherenceOptions(BathOptions, CosineOptions):
     engine = "coherence"
     section = "COHERENCE_OPTIONS"
     usual_duration_s = 70e-12
+    rivals: ClassVar[dict[str, str]] = {"samples": "samples_per_cycle", "duration_s": "period_s"}
+    required_keys: ClassVar[dict[str, Any]] = {"algorithm": _EULER, "duration": usual_duration_s}
+    solves_samples = False
 
     period_s: float | None = _setting(None, "period", "clock_period", float, "clock period in s", 1e-25, 1)
     qcadesigner_thermal: bool = _setting(
         False, "qcadesigner-thermal", "qcadesigner_thermal", bool, "use QCADesigner's tanh(E/kT) for tanh(E/2kT)"
     )
+
+    def for_memory(self) -> Self:
+        return replace(self, period_s=_COHERENCE_PERIOD_S)
+
+    def for_run(self, cycles: int, exhaustive: bool = False) -> Self:
+        duration_s = float(f"{cycles * (self.period_s or _COHERENCE_PERIOD_S):.12g}")
+        if exhaustive and self.period_s is None:
+            duration_s = self.usual_duration_s
+        return replace(super().for_run(cycles), duration_s=self.duration_s or duration_s)
+
+    def _usual_samples(self, cycles: int) -> int:
+        """Each quarter cycle gets a whole number of points, so that logic is read at its exact moments."""
+        quarters = 4 * cycles
+        return quarters * max(math.ceil(_COHERENCE_POINTS / quarters), _COHERENCE_POINTS_A_CYCLE // 4)
+
+    def paced(self, cycles: int) -> Self:
+        period_s = (self.for_run(cycles).duration_s or 0) / cycles
+        return replace(super().paced(cycles), duration_s=None, period_s=period_s)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,6 +332,7 @@ class EnergyOptions(BathOptions):
     engine = "energy"
     section = "COHERENCE_ENERGY_OPTIONS"
     usual_duration_s = 50e-12
+    required_keys: ClassVar[dict[str, Any]] = {"algorithm": _EULER, "duration": usual_duration_s}
 
     period_s: float = _setting(4e-12, "period", "clock_period", float, "clock period in s", 1e-16, 1e-3)
     input_period_s: float | None = _setting(
@@ -214,14 +360,3 @@ def describe_pitch(pitch_nm: float, kind: type[Options] = BistableOptions) -> st
     """Return the flags that `--pitch` stands for, as in `--radius 3.25 --layer-separation 0.575 ...`."""
     settings = settings_of(kind)
     return " ".join(f"--{settings[name].flag} {value:g}" for name, value in settings_at_pitch(pitch_nm, kind).items())
-
-
-PER_CYCLE = {"samples": "samples_per_cycle", "duration_s": "period_s"}
-"""The settings that give the length of a whole run, each with its rival that gives the length of one cycle."""
-
-
-def override(options: AnyOptions, changes: dict[str, Any]) -> AnyOptions:
-    """Return `options` with `changes`. A length of the run, or of one cycle, unsets its rival."""
-    rivals = PER_CYCLE.items() if isinstance(options, CosineOptions) else ()
-    changes = {name: None for pair in rivals if changes.keys() & pair for name in pair} | changes
-    return replace(options, **changes)

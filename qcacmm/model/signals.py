@@ -1,14 +1,15 @@
 """What goes into a simulation and what comes out."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from qcacmm.errors import QcacmmError
-from qcacmm.model.layout import Array, Bus, Function
-from qcacmm.model.options import Options
+from qcacmm.model.layout import Array, Bus, Function, Layout
+from qcacmm.model.options import CosineOptions
 
 THRESHOLD = 0.5
 """A polarization above this is a 1, one below its negative is a 0, and any other is weak."""
@@ -40,13 +41,23 @@ class Signal(NamedTuple):
     zone: int
 
 
+def list_signals(layout: Layout, cells: Mapping[str, int]) -> tuple[Signal, ...]:
+    """Return a signal for each of `cells`: the layout's pins, and then any probes."""
+    indices = list(cells.values())
+    functions = layout.cells["function"][indices]
+    functions[len(layout.pins) :] = Function.NORMAL
+    zones = layout.cells["zone"][indices]
+    return tuple(map(Signal, cells, map(Function, functions.tolist()), zones.tolist()))
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Traces:
     """The result of a run of `samples` samples, of which those in `kept` were recorded.
 
     `values` holds polarizations shaped (signals, kept): inputs, outputs, then probes. `clocks_j` is shaped (4, kept),
     and `converged` (kept,). `unconverged` counts samples over the whole run. `options` are those
-    that were used; saved results do not have them.
+    that were used; saved results do not have them. `races`, shaped as `bits`, marks the values on which seeds
+    disagree, if they were compared. Before its cycle in `valid_from`, an output shows power-up noise.
     """
 
     signals: tuple[Signal, ...]
@@ -58,7 +69,15 @@ class Traces:
     converged: Array
     unconverged: int = 0
     buses: tuple[Bus, ...] = ()
-    options: Options | None = None
+    options: CosineOptions | None = None
+    races: Array | None = None
+    valid_from: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def pace(self) -> CosineOptions:
+        """The options of this run, fit for a stimulus of another length."""
+        assert self.options, "saved results have no options"
+        return self.options.paced(self.cycles)
 
     @property
     def duration_s(self) -> float | None:
@@ -111,10 +130,20 @@ class Traces:
         return np.searchsorted(self.kept, samples).clip(max=len(self.kept) - 1)
 
 
-def read_samples(cycles: int, samples: int) -> Array:
-    """Return the samples in the middle of the holds, shaped (4, cycles): zone k holds at c + 1/2 + k/4 cycles."""
-    quarters = 4 * np.arange(cycles) + 2 + np.arange(4)[:, None]
+def read_samples(cycles: int, samples: int, span: range | None = None) -> Array:
+    """Return the samples in the middle of the holds, shaped (4, cycles): zone k holds at c + 1/2 + k/4 cycles.
+
+    With a `span`, they are those of its cycles, at the same pace.
+    """
+    numbers = np.arange(cycles) if span is None else np.arange(span.start, span.stop)
+    quarters = 4 * numbers + 2 + np.arange(4)[:, None]
     return quarters * samples // (4 * cycles)
+
+
+def logic_only(cycles: int, samples: int) -> Array:
+    """Return just the samples at which logic is read, in order."""
+    reads = np.unique(read_samples(cycles, samples))
+    return reads[reads < samples]
 
 
 def spell(bits: Array) -> str:

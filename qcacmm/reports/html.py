@@ -7,7 +7,6 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
 from lxml import etree
 from matplotlib.figure import Figure
 
@@ -15,17 +14,16 @@ from qcacmm.analysis.metrics import measure
 from qcacmm.drawing.canvas import save
 from qcacmm.drawing.layout import Style, draw_layout
 from qcacmm.drawing.waveforms import default_lanes, draw_waveforms
-from qcacmm.engines.running import logic_only, run
 from qcacmm.formats.files import PathLike, digest, replacing
 from qcacmm.model.checks import Report
-from qcacmm.model.layout import Array, Layout
-from qcacmm.model.options import CosineOptions
 from qcacmm.model.selection import Lane
+from qcacmm.model.signals import Traces
 from qcacmm.reports.comparison import metric_rows
 from qcacmm.reports.markup import add
-from qcacmm.reports.verdicts import STATUSES, Verdict, mismatch_table, name_run
+from qcacmm.reports.verdicts import STATUSES, Verdict, mismatch_table
 
-_CYCLES, _POINTS_A_CYCLE, _MOST_MISMATCHES = 32, 64, 50
+_MOST_MISMATCHES = 50
+_MOST_FAILED_SIGNALS = 4
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #222; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
 h1, h2, td, li, p { overflow-wrap: anywhere }
@@ -78,8 +76,8 @@ def _add_verdict(section: etree._Element, verdict: Verdict) -> None:
     for line in verdict.details:
         add(details, "li", line)
     report, layout = verdict.report, verdict.layout
-    if report:
-        _add_figure(section, "Waveforms", _waveforms(report, layout))
+    if report and report.waveforms:
+        _add_figure(section, "Waveforms", _waveforms(report, report.waveforms))
     if report and report.mismatches:
         add(section, "h3", f"The first mismatches of {report.failures:,}")
         header, mismatches, _ = mismatch_table(report, _MOST_MISMATCHES)
@@ -98,7 +96,7 @@ def _add_verdict(section: etree._Element, verdict: Verdict) -> None:
         rows += [("read as", method.reading), ("hold", method.hold), ("input delays", delays or "none")]
     for each in report.runs if report else ():
         outcome = "passes" if each.passed else "fails"
-        rows.append((name_run(each), f"{outcome} at {each.options.samples_per_cycle:,} samples a cycle"))
+        rows.append((each.options.title, f"{outcome} at {each.options.samples_per_cycle:,} samples a cycle"))
     if report and (options := report.traces.options):
         rows += [("engine", options.engine), *(item for item in asdict(options).items() if item[1] is not None)]
     add(part := add(facts, "div"), "h3", "Run")
@@ -120,28 +118,13 @@ def _add_figure(parent: etree._Element, name: str, figure: Figure) -> None:
     add(parent, "img", alt=name, width=round(figure.get_figwidth() * 100), src=source)
 
 
-def _waveforms(report: Report, layout: Layout | None) -> Figure:
-    """Draw the cycles around the first mismatch. `verify` keeps no waveforms, so the run is repeated to record them."""
-    traces = report.traces
-    first = report.mismatches[0].cycle if report.mismatches else _first_activity(report)
-    start = max(min(first - _CYCLES // 3, traces.cycles - _CYCLES), 0)
-    cycles = range(start, min(start + _CYCLES, traces.cycles))
-
-    def keep(total: int, samples: int) -> Array:
-        window = np.linspace(cycles.start, cycles.stop, len(cycles) * _POINTS_A_CYCLE, endpoint=False) * samples / total
-        return np.union1d(window.astype(int), logic_only(total, samples))
-
-    if layout and isinstance(traces.options, CosineOptions):
-        traces = run(layout, report.testbench.table, traces.options, keep=keep)
+def _waveforms(report: Report, traces: Traces) -> Figure:
     lanes = default_lanes(traces)
-    for name in list(dict.fromkeys(mismatch.signal for mismatch in report.mismatches))[:4]:
+    for name in list(dict.fromkeys(mismatch.signal for mismatch in report.mismatches))[:_MOST_FAILED_SIGNALS]:
         if (lane := Lane(name, (traces.rows[name],))) not in lanes:
             lanes.append(lane)
+    cycles = report.focus
     title = f"cycles {cycles.start} to {cycles.stop - 1} of {traces.cycles}"
     return draw_waveforms(
         traces, lanes, cycles=cycles, mismatches=report.mismatches, title=title, valid_from=report.latencies
     )
-
-
-def _first_activity(report: Report) -> int:
-    return int((report.testbench.expected[0] == 1).argmax())

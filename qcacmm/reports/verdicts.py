@@ -7,7 +7,7 @@ from typing import Any
 from qcacmm.errors import counted, listing
 from qcacmm.model.checks import Finding, Margin, Method, Mismatch, Report, Run
 from qcacmm.model.layout import Layout
-from qcacmm.model.options import BistableOptions, Options, ReplayOptions, WindowsReplayOptions
+from qcacmm.model.options import Options
 
 STATUSES = "fail", "marginal", "error", "pass"
 """In the order in which they deserve a reader's attention."""
@@ -44,7 +44,7 @@ class Verdict:
             count = f"{report.failures:,} of {report.checks:,} checks failed on {failed}"
         where = ""
         if report.status == "marginal":
-            where = f" in {name_run(next(run for run in report.runs if not run.passed))}"
+            where = f" in {next(run for run in report.runs if not run.passed).options.title}"
         return f"{count} against {self.against}{where}; weakest polarization {report.weakest:.3f}"
 
     @property
@@ -71,24 +71,14 @@ def explain_report(report: Report) -> list[str]:
     return lines
 
 
-def name_run(run: Run) -> str:
-    options = run.options
-    if not isinstance(options, ReplayOptions):
-        return "the converged model" if isinstance(options, BistableOptions) else f"the {options.engine} engine"
-    system = "Windows" if isinstance(options, WindowsReplayOptions) else "Linux"
-    if options.seed == 1:
-        return f"QCADesigner's first run on {system}"
-    return f"QCADesigner's seed {options.seed}" + (" on Windows" if system == "Windows" else "")
-
-
 def _explain_runs(runs: Sequence[Run]) -> list[str]:
     if len(runs) < 2:
-        return [f"judged by {name_run(run)} alone" for run in runs]
-    replays = [run.options for run in runs if isinstance(run.options, ReplayOptions)]
+        return [f"judged by {run.options.title} alone" for run in runs]
+    replays = [run.options for run in runs if run.is_qcadesigner]
     makers = f"QCADesigner at {replays[0].samples_per_cycle:,} samples a cycle"
     if len(replays) < len(runs):
         makers = f"the converged model, and {len(replays)} of {makers}"
-    failed = [name_run(run) for run in runs if not run.passed]
+    failed = [run.options.title for run in runs if not run.passed]
     if len(failed) in (0, len(runs)):
         return [f"all {len(runs)} runs {'fail' if failed else 'pass'}: {makers}"]
     return [f"{len(failed)} of {len(runs)} runs fail: {listing(failed, _MOST_NAMES)}", f"the runs are {makers}"]
@@ -196,7 +186,7 @@ def describe_method(method: Method) -> dict[str, Any]:
 def _describe_run(run: Run) -> dict[str, Any]:
     return {
         "engine": run.options.engine,
-        "seed": run.options.seed if isinstance(run.options, ReplayOptions) else None,
+        "seed": run.options.seed_used,
         "samples_per_cycle": run.options.samples_per_cycle,
         "passed": run.passed,
     }

@@ -1,166 +1,178 @@
-"""Simulating a layout, with the stimulus and settings that suit it."""
+"""Runs one circuit: a whole stimulus at once, or cycle by cycle."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from threading import Lock
+from typing import Any
 
 import numpy as np
 
-from qcacmm import limits
-from qcacmm.cmm import schedule, streams
-from qcacmm.cmm.spec import find_design, require_pins
-from qcacmm.engines.running import COHERENCE_PERIOD_S, Progress, logic_only, run
+from qcacmm.engines.clocking import Pace, clock_for
+from qcacmm.engines.engine import Engine, Progress, check_size, record
+from qcacmm.engines.packing.repeats import Repeats
+from qcacmm.engines.registry import engine_for
+from qcacmm.engines.stimulus import Drive, drive_for
 from qcacmm.errors import QcacmmError
-from qcacmm.model.layout import STANDARD_PITCH_NM, Array, Layout, Site
-from qcacmm.model.options import (
-    AnyOptions,
-    BistableOptions,
-    CosineOptions,
-    ReplayOptions,
-    WindowsReplayOptions,
-    settings_at_pitch,
-    settings_of,
-)
-from qcacmm.model.signals import Traces, VectorTable
-from qcacmm.workers import open_workers
+from qcacmm.formats.files import PathLike
+from qcacmm.model.layout import Array, Layout, Site
+from qcacmm.model.options import CosineOptions
+from qcacmm.model.signals import Traces, VectorTable, list_signals, logic_only
+from qcacmm.simulation.circuit import Circuit, Source
+from qcacmm.simulation.stepping import Stepper
 
-Result = TypeVar("Result")
+Keep = Callable[[int, int], Array]
+"""Takes the numbers of cycles and samples of a run, and returns the samples to record, in order."""
 
-_ARRAY_SAMPLES_A_CYCLE = 128
+_USUAL_CYCLES = 32
+"""A run whose length is not known goes at the pace of one of this many cycles."""
 
 
-def default_options(
-    layout: Layout, kind: type[AnyOptions], *, pitch_nm: float | None = None, **changes: Any
-) -> AnyOptions:
-    """Return QCADesigner's defaults for an engine, scaled to cells that are `pitch_nm` apart, with `changes`.
+class _Engines:
+    """A layout's engines, each packed once for all the runs that can share it."""
 
-    Without `pitch_nm`, a generated layout has its own pitch, and any other QCADesigner's 20 nm.
+    def __init__(self, layout: Layout, repeats: Repeats | None) -> None:
+        self._layout = layout
+        self._repeats = repeats
+        self._packed: dict[object, Engine[Any]] = {}
+        self._lock = Lock()
+
+    def get(self, options: CosineOptions, driven: Array) -> Engine[Any]:
+        kind = engine_for(options)
+        physics = options.radius_nm, options.layer_separation_nm, options.permittivity, options.clock_high_j
+        key = kind, driven.tobytes(), physics
+        with self._lock:
+            if key not in self._packed:
+                self._packed[key] = kind(self._layout, driven, options, self._repeats)
+            return self._packed[key]
+
+
+class Simulator:
+    """One circuit, packed once. `run` applies a whole stimulus from power-up, and `step` goes on by one cycle.
+
+    The keywords are those of `Circuit.changed`. `threads` limits the cores that one run uses.
     """
-    design = find_design(layout)
-    if pitch_nm is None:
-        pitch_nm = design.spec.pitch_nm if design else STANDARD_PITCH_NM
-    options = replace(kind(), **settings_at_pitch(pitch_nm, kind))
-    if design:
-        if isinstance(options, BistableOptions):
-            changes = {"samples_per_cycle": _ARRAY_SAMPLES_A_CYCLE} | changes
-        elif isinstance(options, CosineOptions):
-            changes = {"period_s": COHERENCE_PERIOD_S} | changes
-    return replace(options, **changes)
 
+    def __init__(
+        self, circuit: Source, *, threads: int | None = None, repeats: Repeats | None = None, **settings: Any
+    ) -> None:
+        self.circuit = Circuit.open(circuit, **settings)
+        self.options = self.circuit.options
+        self._threads = threads
+        self._engines = _Engines(self.circuit.layout, repeats)
+        self._stepper: Stepper | None = None
 
-def default_vectors(layout: Layout) -> VectorTable | None:
-    """Return a generated layout's train-and-recall demonstration, or None for any other layout."""
-    if not (design := find_design(layout)):
-        return None
-    require_pins(layout, design.spec)
-    return schedule.to_table(design, streams.demonstration(design))
+    def __repr__(self) -> str:
+        return f"<Simulator of {self.circuit.layout!r}: {self.options.engine} engine, cycle {self.cycle}>"
 
+    def fork(self, options: CosineOptions | None = None, threads: int | None = None) -> "Simulator":
+        """Return another simulator at power-up, which shares this one's packing. Each thread needs its own."""
+        other = Simulator(self.circuit, options=options or self.options, threads=threads or self._threads)
+        other._engines = self._engines
+        return other
 
-def choose_stimulus(layout: Layout, vectors: VectorTable | None, exhaustive: bool) -> VectorTable | None:
-    """Return the vectors of a run, or None if it is exhaustive."""
-    if vectors and exhaustive:
-        raise QcacmmError("give vectors or ask for an exhaustive run, not both")
-    return None if exhaustive else vectors or default_vectors(layout)
+    def reset(self) -> None:
+        """Go back to power-up."""
+        self._stepper = None
 
+    @property
+    def cycle(self) -> int:
+        """The number of cycles since power-up."""
+        return self._stepper.cycle if self._stepper else 0
 
-def simulate(
-    layout: Layout,
-    vectors: VectorTable | None = None,
-    options: CosineOptions | None = None,
-    *,
-    exhaustive: bool = False,
-    probes: Sequence[Site] = (),
-    waveforms: bool = True,
-    progress: Progress | None = None,
-) -> Traces:
-    """Simulate the cells of `layout`, and return the traces of its pins and of the cells at `probes`.
+    @property
+    def state(self) -> Array:
+        """Every cell's polarization now, in the order of the layout's cells."""
+        return self._running().solver.polarizations()
 
-    Without `vectors`, a generated layout gets its demonstration and any other an exhaustive run. Without `waveforms`,
-    only the samples at which logic is read are kept.
-    """
-    vectors = choose_stimulus(layout, vectors, exhaustive)
-    cells = [layout.cell_at(Site(*site)) for site in probes]
-    return run(
-        layout,
-        vectors,
-        options or default_options(layout, BistableOptions),
-        probes={f"cell({layout.site(cell)})": cell for cell in cells},
-        keep=None if waveforms else logic_only,
-        progress=progress,
-    )
+    def step(self, inputs: Mapping[str, int | str] | None = None, /, **more: int | str) -> dict[str, int | None]:
+        """Run one clock cycle, and return the newest bit that each output has held.
 
+        An input is a pin with its bit, or a bus with a number or a string of bits. One that is left out keeps its
+        value, which is 0 at power-up. An output is None if it is weak, or while it still shows power-up noise.
+        """
+        return self._running().step(inputs, more, self.circuit.valid_from)
 
-def snapshots(
-    layout: Layout,
-    moments: Sequence[float],
-    vectors: VectorTable | None,
-    options: CosineOptions,
-    progress: Progress | None = None,
-) -> Array:
-    """Return every cell's polarization at each of `moments`, in clock cycles, shaped (moments, cells)."""
-    columns = np.zeros(len(moments), int)
+    def _running(self) -> Stepper:
+        if not self._stepper:
+            layout = self.circuit.layout
+            if whole := [name for name, each in self.options.rivals.items() if getattr(self.options, name)]:
+                remedy = f"set {self.options.rivals[whole[0]]} in its place"
+                raise QcacmmError(f"{whole[0]} is for a whole run, whose length is not known in steps; {remedy}")
+            drive = Drive(layout.inputs, np.empty((0, len(layout.inputs)), np.int8), exhaustive=False)
+            self._stepper = self._power_up(drive, self.options.for_run(_USUAL_CYCLES), _USUAL_CYCLES)
+        return self._stepper
 
-    def keep(cycles: int, samples: int) -> Array:
-        if not 0 <= min(moments) <= max(moments) <= cycles:
-            raise QcacmmError(f"the run lasts {cycles} cycles; choose a moment from 0 to {cycles}")
-        kept, columns[:] = np.unique(
-            (np.array(moments) * samples / cycles).astype(int).clip(max=samples - 1), return_inverse=True
+    def _power_up(self, drive: Drive, options: CosineOptions, cycles: int) -> Stepper:
+        pace = Pace(clock_for(options), cycles, options.samples or 0)
+        solver = self._engines.get(options, drive.cells).start(options, pace, self._threads)
+        return Stepper(self.circuit.layout, solver, pace, drive)
+
+    def run(
+        self,
+        vectors: VectorTable | PathLike | None = None,
+        *,
+        exhaustive: bool = False,
+        probes: Sequence[Site] = (),
+        waveforms: bool = True,
+        progress: Progress | None = None,
+    ) -> Traces:
+        """Power up, apply `vectors`, and return the traces of the pins and of the cells at `probes`.
+
+        Without `vectors`, a generated layout gets its demonstration and any other an exhaustive run. Without
+        `waveforms`, only the samples at which logic is read are kept.
+        """
+        layout = self.circuit.layout
+        cells = [layout.cell_at(site) for site in probes]
+        named = {f"cell({layout.site(cell)})": cell for cell in cells}
+        stimulus = self.circuit.stimulus(vectors, exhaustive)
+        traces = self.record(stimulus, probes=named, keep=None if waveforms else logic_only, progress=progress)
+        return replace(traces, valid_from=self.circuit.valid_from)
+
+    def record(
+        self,
+        vectors: VectorTable | None,
+        *,
+        probes: Mapping[str, int] | None = None,
+        keep: Keep | None = logic_only,
+        progress: Progress | None = None,
+    ) -> Traces:
+        """Run `vectors`, or exhaustively, and record the pins and some cells by index. `keep=None` keeps all."""
+        layout = self.circuit.layout
+        drive, options = self._plan(vectors)
+        samples = options.samples or 0
+        cells = {**layout.pins, **(probes or {})}
+        watched = np.array(list(cells.values()), np.int64)
+        kept = keep(drive.cycles, samples) if keep else None
+        count = samples if kept is None else len(kept)
+        check_size(count, len(watched))
+        self._stepper = None
+        stepper = self._power_up(drive, options, drive.cycles)
+        chunks = stepper.pace.chunks(drive, range(drive.cycles), len(layout.cells), kept)
+        recording = record(stepper.solver, chunks, watched, count, samples, progress)
+        self._stepper = stepper
+        return Traces(
+            signals=list_signals(layout, cells),
+            cycles=drive.cycles,
+            samples=samples,
+            kept=np.arange(samples) if kept is None else kept,
+            buses=layout.buses,
+            options=options,
+            **recording._asdict(),
         )
-        return kept
 
-    return (
-        run(layout, vectors, options, keep=keep, every_cell=True, progress=progress)
-        .values[len(layout.pins) :, columns]
-        .T
-    )
+    def snapshots(self, vectors: VectorTable | None, keep: Keep, progress: Progress | None = None) -> Array:
+        """Return every cell's polarization at some samples, shaped (cells, kept). The run stops after the last."""
+        everything = np.arange(len(self.circuit.layout.cells))
+        drive, options = self._plan(vectors)
+        kept = keep(drive.cycles, options.samples or 0)
+        check_size(len(kept), len(everything))
+        stepper = self._power_up(drive, options, drive.cycles)
+        chunks = stepper.pace.chunks(drive, range(drive.cycles), len(everything), kept)
+        needed = takewhile(lambda chunk: chunk.start <= kept[-1], chunks)
+        return record(stepper.solver, needed, everything, len(kept), options.samples or 0, progress).values
 
-
-def seeded(options: CosineOptions, seeds: int, first: int = 1) -> list[ReplayOptions]:
-    """Return QCADesigner's runs with these settings for `seeds` seeds from `first`."""
-    if not isinstance(options, BistableOptions):
-        raise QcacmmError("seeds belong to QCADesigner's bistable engine; the coherence engine has none")
-    limits.check("seeds", seeds, limits.SEEDS)
-    shared: dict[str, Any] = {name: getattr(options, name) for name in settings_of(options)}
-    replay = options if isinstance(options, ReplayOptions) else ReplayOptions(**shared)
-    return [replace(replay, seed=(first + offset) % 2**32) for offset in range(seeds)]
-
-
-def in_parallel(
-    job: Callable[[CosineOptions], Result], runs: Sequence[CosineOptions], progress: Progress | None
-) -> list[Result]:
-    """Do `job` for each of `runs`, on every core."""
-    results = []
-    with open_workers() as workers:
-        for result in workers.map(job, runs):
-            results.append(result)
-            if progress:
-                progress(len(results) / len(runs))
-    return results
-
-
-def find_races(
-    layout: Layout,
-    vectors: VectorTable | None,
-    traces: Traces,
-    seeds: int,
-    *,
-    first: int = 1,
-    progress: Progress | None = None,
-) -> Array:
-    """Mark the pins' values in `traces.bits` on which the default engine and QCADesigner's runs disagree.
-
-    Those are its runs on `seeds` seeds, and the first run that Windows users see. `vectors` is the stimulus of
-    `traces`, or None if it was exhaustive.
-    """
-    assert isinstance(traces.options, CosineOptions)
-    replays = seeded(traces.options, seeds, first)
-    windows = replace(WindowsReplayOptions(**asdict(replays[0])), seed=1)
-    converged = BistableOptions(**{name: getattr(traces.options, name) for name in settings_of(BistableOptions)})
-    runs: list[CosineOptions] = [*replays, windows, converged]
-    others = [options for options in runs if options != traces.options]
-    races, pins = np.zeros(traces.bits.shape, bool), len(layout.pins)
-    for bits in in_parallel(
-        lambda options: run(layout, vectors, options, keep=logic_only, threads=1).bits, others, progress
-    ):
-        races[:pins] |= bits != traces.bits[:pins]
-    return races
+    def _plan(self, vectors: VectorTable | None) -> tuple[Drive, CosineOptions]:
+        drive = drive_for(self.circuit.layout, vectors)
+        options = self.options.for_run(drive.cycles, drive.exhaustive)
+        return drive._replace(exhaustive=drive.exhaustive and engine_for(options).exhaustive_lag), options

@@ -5,25 +5,28 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
 
 from qcacmm import limits
 from qcacmm.cmm.session import Session
 from qcacmm.cmm.spec import Design
-from qcacmm.engines.running import Progress, logic_only, run
+from qcacmm.engines.engine import Progress
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.files import PathLike
-from qcacmm.model.checks import Latency, TruthTable
+from qcacmm.model.checks import TruthTable
 from qcacmm.model.layout import Layout
-from qcacmm.model.options import ENGINES, BistableOptions, CosineOptions, Setting, settings_of
+from qcacmm.model.options import ENGINES, CosineOptions, Setting, settings_of
 from qcacmm.model.yields import Point, Sweep, Window
-from qcacmm.simulation import default_options
+from qcacmm.simulation.circuit import Source
+from qcacmm.simulation.simulator import Simulator
 from qcacmm.sweeps.defects import DEFECTS, removable
 from qcacmm.sweeps.journal import Journal, open_journal
 from qcacmm.sweeps.trials import SINGLE_FAULT, Outcome, Study, Trial, run_trials
-from qcacmm.verification.memories import MemoryCheck
-from qcacmm.verification.tables import TableCheck
+from qcacmm.verification.memories import MemoryExaminer
+from qcacmm.verification.tables import TableExaminer
+from qcacmm.verification.verdict import open_checked
 from qcacmm.workers import open_workers
 
 Levels = Mapping[str, Sequence[float]]
@@ -34,30 +37,32 @@ _BISECTIONS = 6
 
 
 def plan_study(
-    layout: Layout,
-    table: TruthTable | None = None,
-    options: CosineOptions | None = None,
+    layout: Source,
+    table: TruthTable | PathLike | None = None,
+    options: CosineOptions | PathLike | None = None,
     *,
-    latency: Latency = None,
-    hold: int | None = None,
-    seed: int = 1,
     lanes: bool = True,
+    **keywords: Any,
 ) -> Study:
     """Return a study whose trials are judged by one engine, on `verify`'s basic stimulus, at the sound layout's timing.
 
-    `seed` chooses the defects. Without `lanes`, trials run one at a time, as `verify` runs that stimulus.
+    The keywords are those of `Circuit.changed`, and `seed` chooses the defects. Without `lanes`, trials run one at a
+    time, as `verify` runs that stimulus.
     """
-    options = options or default_options(layout, BistableOptions)
-    if not table:
-        memory = MemoryCheck(layout, latency, hold)
-        return Study(layout, memory.basic, options, seed, lanes, _recall_session(layout, memory.design))
-    check = TableCheck(layout, table, latency, hold, seed=1)
-    examination = check.examine(partial(run, layout, options=options, keep=logic_only))
-    if examination.failures and not check.timing.stated:
-        raise QcacmmError(
-            "it fails `verify` as it is, so its latencies are unknown; mend it, or give --latency", layout.source
-        )
-    return Study(layout, examination.basic, options, seed, lanes, None)
+    circuit = open_checked(layout, table, options, keywords)
+    seed = circuit.check.seed
+    # The stimulus is the one that `verify` uses by default, so that a saved trial fails there too.
+    tested = circuit.changed(options=circuit.options, seed=1)
+    if not tested.check.table:
+        memory = MemoryExaminer(tested)
+        session = _recall_session(circuit.layout, memory.design)
+        return Study(circuit.layout, memory.basic, circuit.options, seed, lanes, session)
+    examiner = TableExaminer(tested, tested.check.table)
+    examination = examiner.examine(Simulator(tested).record)
+    if examination.failures and not examiner.timing.stated:
+        problem = "it fails `verify` as it is, so its latencies are unknown; mend it, or give --latency"
+        raise QcacmmError(problem, circuit.layout.source)
+    return Study(circuit.layout, examination.basic, circuit.options, seed, lanes, None)
 
 
 def _recall_session(layout: Layout, design: Design) -> Session:

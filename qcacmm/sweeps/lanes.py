@@ -5,16 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from qcacmm.engines.packing.building import pack
 from qcacmm.engines.packing.repeats import Repeats
-from qcacmm.engines.running import complete, logic_only, run
 from qcacmm.model.layout import Array, Layout
-from qcacmm.model.options import BistableOptions, CosineOptions
+from qcacmm.model.options import CosineOptions
 from qcacmm.model.signals import Traces, VectorTable
+from qcacmm.simulation.simulator import Simulator
 from qcacmm.sweeps.defects import Damaged
-
-_SLACK, _LOOSEST = 3, 0.01
-"""Lanes need a verdict and no waveform, so their tolerance is looser. A slack of 10 began to flatter the yield."""
 
 
 class Lanes:
@@ -30,16 +26,13 @@ class Lanes:
         # The copies of one input stand together, so that they too form a vector.
         driven = inputs[:, [layout.input_names.index(name) for name in names]].T.ravel()
         self._names = tuple(np.array(self._union.input_names)[driven].tolist())
-        self._packing = pack(self._union, self._union.inputs[driven], options, repeats)
+        self._simulator = Simulator(self._union, options=options, threads=1, repeats=repeats)
 
     def simulate(self, table: VectorTable, options: CosineOptions) -> list[Traces]:
         """Return the logic values of each copy. They share the flags that say whether a sample converged."""
-        loosened = options
-        if isinstance(options, BistableOptions) and options.tolerance < _LOOSEST:
-            loosened = replace(options, tolerance=min(options.tolerance * _SLACK, _LOOSEST))
         shared = VectorTable(self._names, table.bits.repeat(len(self._rows), axis=1))
-        traces = run(self._union, shared, loosened, keep=logic_only, threads=1, packing=self._packing)
-        traces = replace(traces, options=complete(options, traces.cycles, exhaustive=False))
+        traces = self._simulator.fork(options.for_lanes()).record(shared)
+        traces = replace(traces, options=options.for_run(traces.cycles))
         results = []
         for rows in self._rows:
             signals = tuple(traces.signals[row]._replace(name=name) for row, name in zip(rows, self._pins))

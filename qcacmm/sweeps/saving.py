@@ -8,7 +8,7 @@ from qcacmm.formats.files import explained, write_text
 from qcacmm.formats.layout_writer import write_layout
 from qcacmm.formats.options import SETTINGS_SUFFIX, write_options
 from qcacmm.model.options import BistableOptions
-from qcacmm.simulation import default_options
+from qcacmm.simulation.circuit import default_options
 from qcacmm.sweeps.trials import SINGLE_FAULT, Study, Trial, run_trials
 
 

@@ -4,18 +4,18 @@ import hashlib
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from qcacmm.cmm.session import Session, share_exact
-from qcacmm.engines.packing.blocks import WIDTH
-from qcacmm.engines.running import logic_only, run, same_pace
+from qcacmm.engines.registry import engine_for
 from qcacmm.model.checks import Testbench
 from qcacmm.model.layout import CELL, Layout
-from qcacmm.model.options import CosineOptions, ReplayOptions, override, settings_of
+from qcacmm.model.options import CosineOptions, settings_of
 from qcacmm.model.signals import Traces, VectorTable
+from qcacmm.simulation.simulator import Simulator
 from qcacmm.sweeps.defects import DEFECTS, Damaged, remove
 from qcacmm.sweeps.lanes import Lanes
 from qcacmm.verification.comparison import combine, compare
@@ -69,8 +69,8 @@ class Study:
     def batch_size(self, kind: str) -> int:
         """Return how many trials of a kind run together. Trials in lanes share their settings."""
         on_cells = kind == SINGLE_FAULT or (kind in DEFECTS and DEFECTS[kind].in_lanes)
-        fits = len(self.layout.cells) <= _MOST_CELLS_IN_LANES and not isinstance(self.options, ReplayOptions)
-        return WIDTH if self.lanes and on_cells and fits else 1
+        fits = len(self.layout.cells) <= _MOST_CELLS_IN_LANES
+        return engine_for(self.options).lanes if self.lanes and on_cells and fits else 1
 
     def prepare(self, trial: Trial) -> tuple[Damaged, CosineOptions]:
         """Return the cells and settings of a trial. They depend on nothing but the study and the trial."""
@@ -80,12 +80,12 @@ class Study:
             return remove(cells, trial.number), self.options
         if trial.kind not in DEFECTS:
             name = next(name for name, setting in settings_of(self.options).items() if setting.flag == trial.kind)
-            return sound, override(self.options, {name: trial.level})
+            return sound, self.options.changed({name: trial.level})
         random = np.random.default_rng([self.seed, zlib.crc32(f"{trial.kind} {trial.level!r}".encode()), trial.number])
         if damage := DEFECTS[trial.kind].damage:
             return damage(cells.copy(), trial.level, random), self.options
         lags = (self.options.lags_deg + random.uniform(-trial.level, trial.level, 4)).clip(-90, 90)
-        return sound, override(self.options, {f"lag{zone}_deg": lag for zone, lag in enumerate(lags.tolist())})
+        return sound, self.options.changed({f"lag{zone}_deg": lag for zone, lag in enumerate(lags.tolist())})
 
 
 def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:
@@ -94,18 +94,22 @@ def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:
     damaged, options = [cells for cells, _ in prepared], prepared[0][1]
     lanes = Lanes(study.layout, damaged, study.testbenches[0].table.names, options) if len(trials) > 1 else None
 
+    @cache
+    def alone() -> list[Simulator]:
+        return [Simulator(study.layout.with_cells(cells), options=options, threads=1) for cells, _ in damaged]
+
     def simulate(table: VectorTable, options: CosineOptions) -> list[Traces]:
         # The lanes share one convergence test, so it cannot say which of them failed it.
         if lanes and (together := lanes.simulate(table, options))[0].converged.all():
             return together
-        return [run(study.layout.with_cells(cells), table, options, keep=logic_only, threads=1) for cells, _ in damaged]
+        return [each.fork(options).record(table) for each in alone()]
 
     verdicts = [[compare(bench, traces, 1) for traces in simulate(bench.table, options)] for bench in study.testbenches]
     reports = [combine(each) for each in zip(*verdicts)]
     recalls: list[float | None] = [None] * len(trials)
     if (session := study.session) and trials[0].kind in DEFECTS:
         ideal = session.ideal
-        runs = simulate(session.table, same_pace(verdicts[0][0].traces))
+        runs = simulate(session.table, verdicts[0][0].traces.pace)
         recalls = [round(share_exact(session.answers(traces), ideal), 6) for traces in runs]
     outcomes = []
     for report, recall in zip(reports, recalls):

@@ -5,12 +5,12 @@ from contextlib import closing
 from dataclasses import replace
 from threading import Event
 
-from qcacmm.engines.running import Progress, logic_only, run, same_pace
+from qcacmm.engines.engine import Progress
 from qcacmm.model.checks import Margin, Report, Run, Testbench
-from qcacmm.model.layout import Layout
-from qcacmm.model.options import CosineOptions, override
+from qcacmm.model.options import CosineOptions
+from qcacmm.simulation.simulator import Simulator
 from qcacmm.verification.comparison import combine, compare
-from qcacmm.verification.examination import Check, Examination
+from qcacmm.verification.examination import Examination
 from qcacmm.verification.parting import find_parting
 from qcacmm.workers import open_workers
 
@@ -24,30 +24,27 @@ class _AbandonedError(Exception):
 
 
 def cross_examine(
-    check: Check,
-    examination: Examination,
-    first: CosineOptions,
-    others: Sequence[CosineOptions],
-    progress: Progress | None,
+    simulator: Simulator, examination: Examination, others: Sequence[CosineOptions], progress: Progress | None
 ) -> Report:
-    """Return the verdict of all runs. `first` made the examination, and `others` must meet the same timing."""
-    layout = check.layout
-    testbenches = _choose_testbenches(examination, paced=not first.samples)
-    reports = [examination.report, *_run_all(layout, testbenches, others, progress)]
-    runs = tuple(Run(same_pace(report.traces), report.passed) for report in reports)
-    failing = next((report for report in reports if not report.passed), None)
-    passing = next((report for report in reports if report.passed), None)
+    """Return the verdict of all runs. `simulator` made the examination, and the `others` must meet the same timing."""
+    settings = [simulator.options, *others]
+    testbenches = _choose_testbenches(examination, paced=not simulator.options.samples)
+    reports = [examination.report, *_run_all(simulator, testbenches, others, progress)]
+    runs = tuple(Run(report.traces.pace, report.passed) for report in reports)
+    failing = [place for place, run in enumerate(runs) if not run.passed]
+    passing = [place for place, run in enumerate(runs) if run.passed]
     if not failing:
         return replace(reports[0], runs=runs, weakest=min(report.weakest for report in reports))
     if not passing:
         return replace(reports[0], runs=runs)
-    settings = [first, *others]
-    parting = find_parting(check.graph, failing, settings[reports.index(passing)])
-    failed_first = [settings[place] for place in sorted(range(len(runs)), key=lambda place: runs[place].passed)]
-    usual = max(each.options.samples_per_cycle or 0 for each in runs)
-    pace, cured = _try_finer_paces(layout, testbenches, failed_first, usual, progress)
+    shown = reports[failing[0]]
+    parting = find_parting(shown, simulator.fork(settings[failing[0]]), simulator.fork(settings[passing[0]]))
+    usual = max(run.options.samples_per_cycle or 0 for run in runs)
+    failing_first = [settings[place] for place in [*failing, *passing]]
+    pace, cured = _try_finer_paces(simulator, testbenches, failing_first, usual, progress)
+    layout = simulator.circuit.layout
     margin = Margin(layout.site(parting.cell), int(layout.cells["zone"][parting.cell]), parting.cycle, pace, cured)
-    return replace(examination.stamp(failing), runs=runs, margin=margin)
+    return replace(examination.stamp(shown), runs=runs, margin=margin)
 
 
 def _choose_testbenches(examination: Examination, paced: bool) -> list[Testbench]:
@@ -66,7 +63,7 @@ def _choose_testbenches(examination: Examination, paced: bool) -> list[Testbench
 
 
 def _run_all(
-    layout: Layout, testbenches: Sequence[Testbench], runs: Sequence[CosineOptions], progress: Progress | None
+    simulator: Simulator, testbenches: Sequence[Testbench], runs: Sequence[CosineOptions], progress: Progress | None
 ) -> Generator[Report, None, None]:
     """Yield the verdict of each run, using every core. A run stops at the first power-up that it fails."""
     abandoned = Event()
@@ -74,6 +71,7 @@ def _run_all(
     done = [0.0] * len(runs)
 
     def sit(place: int) -> Report:
+        own = simulator.fork(runs[place], threads=1)
         reports: list[Report] = []
         for testbench in testbenches:
             before = sum(report.traces.cycles for report in reports)
@@ -85,7 +83,7 @@ def _run_all(
                 if progress:
                     progress(sum(done) / len(runs))
 
-            traces = run(layout, testbench.table, runs[place], keep=logic_only, progress=note, threads=1)
+            traces = own.record(testbench.table, progress=note)
             reports.append(compare(testbench, traces))
             if not reports[-1].passed:
                 break
@@ -100,18 +98,20 @@ def _run_all(
 
 
 def _try_finer_paces(
-    layout: Layout,
+    simulator: Simulator,
     testbenches: Sequence[Testbench],
     runs: Sequence[CosineOptions],
     usual: int,
     progress: Progress | None,
 ) -> tuple[int, bool]:
     """Return the last number of samples a cycle that was tried, and whether every run passed at it."""
-    updates_a_sample = len(layout.cells) * len(runs) * sum(len(testbench.table.bits) for testbench in testbenches)
+    updates_a_sample = (
+        len(simulator.circuit.layout.cells) * len(runs) * sum(len(testbench.table.bits) for testbench in testbenches)
+    )
     for factor in _FINER_PACES:
         pace = usual * factor
-        finer = [override(options, {"samples_per_cycle": pace}) for options in runs]
-        with closing(_run_all(layout, testbenches, finer, progress)) as reports:
+        finer = [options.changed({"samples_per_cycle": pace}) for options in runs]
+        with closing(_run_all(simulator, testbenches, finer, progress)) as reports:
             if all(report.passed for report in reports):
                 return pace, True
         if updates_a_sample * usual * _FINER_PACES[-1] > _MOST_UPDATES_TO_CURE:

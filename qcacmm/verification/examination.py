@@ -1,14 +1,12 @@
-"""A check of one circuit, and what one engine made of its testbenches."""
+"""What one engine made of a circuit's testbenches, and what every kind of check must do to find that out."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.model.checks import Method, Report, Testbench
-from qcacmm.model.layout import Layout
 from qcacmm.model.signals import Traces, VectorTable
+from qcacmm.simulation.circuit import Circuit
 from qcacmm.verification.comparison import combine
 
 Simulate = Callable[[VectorTable], Traces]
@@ -42,14 +40,13 @@ class Examination:
         return replace(report, latencies=self.latencies, method=self.method)
 
 
-class Check(ABC):
-    """A layout, and what is expected of it."""
+class Examiner(ABC):
+    """Holds a circuit to its check."""
 
-    layout: Layout
-
-    @cached_property
-    def graph(self) -> ZoneGraph:
-        return ZoneGraph(self.layout)
+    def __init__(self, circuit: Circuit) -> None:
+        self.circuit = circuit
+        self.layout = circuit.layout
+        self.check = circuit.check
 
     @abstractmethod
     def examine(self, simulate: Simulate) -> Examination:

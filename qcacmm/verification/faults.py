@@ -6,23 +6,25 @@ from qcacmm.cmm import schedule
 from qcacmm.cmm.generator import build
 from qcacmm.cmm.spec import Design
 from qcacmm.cmm.tiles import choose_tile
-from qcacmm.engines.running import logic_only, run, same_pace
 from qcacmm.errors import QcacmmError
 from qcacmm.model.checks import Report
 from qcacmm.model.layout import Array, Function, Layout, Site, polarization_of
 from qcacmm.model.signals import VectorTable
+from qcacmm.simulation.circuit import Circuit
+from qcacmm.simulation.simulator import Simulator
 
 _MOST_DIFFERENCES = 12
 
 
-def explain(layout: Layout, design: Design, report: Report) -> tuple[str, ...]:
+def explain(circuit: Circuit, design: Design, report: Report) -> tuple[str, ...]:
     """Return remarks on a failed report."""
+    layout = circuit.layout
     spec, first = design.spec, report.mismatches[0]
     known = choose_tile(spec).name == design.timing.tile
     row: int | None
     if first.signal in spec.z_names:
         column = 0 if spec.tapped else spec.z_names.index(first.signal)
-        row, cycle = _trace_wire(layout, design, report, column) if known else (None, first.cycle)
+        row, cycle = _trace_wire(circuit, design, report, column) if known else (None, first.cycle)
     else:
         (row, column), cycle = divmod(spec.memory_names.index(first.signal), spec.columns), first.cycle
     if row is None:
@@ -44,9 +46,10 @@ def explain(layout: Layout, design: Design, report: Report) -> tuple[str, ...]:
     return culprit, *edits[:_MOST_DIFFERENCES], *more
 
 
-def _trace_wire(layout: Layout, design: Design, report: Report, column: int) -> tuple[int | None, int]:
+def _trace_wire(circuit: Circuit, design: Design, report: Report, column: int) -> tuple[int | None, int]:
     """Run again with a probe on the sum wire below each row. Return the first row after which it is wrong, and when."""
     spec, first = design.spec, report.mismatches[0]
+    layout = circuit.layout
     if not report.traces.options:
         return None, first.cycle
     tile, probes = choose_tile(spec), {}
@@ -61,7 +64,7 @@ def _trace_wire(layout: Layout, design: Design, report: Report, column: int) -> 
             continue
     table = report.testbench.table
     table = VectorTable(table.names, table.bits[: first.cycle + 2])
-    traces = run(layout, table, same_pace(report.traces), probes=probes, keep=logic_only)
+    traces = Simulator(circuit, options=report.traces.pace).record(table, probes=probes)
     slot = first.cycle - schedule.z_delays(design)[spec.z_names.index(first.signal)]
     top = slot + schedule.memory_delays(design)[column] + end.time // 4 - memory.time // 4
     for row, bit in enumerate(schedule.partial_answers(design, table, slot, column)):

@@ -7,25 +7,25 @@ from qcacmm.analysis.diagnosis import diagnose
 from qcacmm.model.checks import Report
 from qcacmm.model.layout import STANDARD_PITCH_NM
 from qcacmm.model.options import CosineOptions, describe_pitch
-from qcacmm.verification.examination import Check
+from qcacmm.simulation.circuit import Circuit
 
 _PITCH_RATIO = 1.3
 """Settings within this factor of a layout's pitch are not worth a remark."""
 
 
-def add_hints(report: Report, check: Check, options: CosineOptions) -> Report:
+def add_hints(report: Report, circuit: Circuit) -> Report:
     """Return a failed report with the layout's likely mistakes, nearest to any known fault first."""
-    findings = diagnose(check.layout, check.graph)
+    findings = diagnose(circuit.layout, circuit.zones)
     if report.margin:
         fault = report.margin.site
         findings.sort(key=lambda finding: math.dist(finding.site, fault))
     report = replace(report, findings=tuple(findings))
     # Kink energies fall in proportion to the pitch, so the clock's energy tells which pitch the settings suit.
-    suited_nm = STANDARD_PITCH_NM * CosineOptions.clock_high_j / options.clock_high_j
-    pitch_nm = check.graph.pitch_nm
+    suited_nm = STANDARD_PITCH_NM * CosineOptions.clock_high_j / circuit.options.clock_high_j
+    pitch_nm = circuit.zones.pitch_nm
     if not 0.01 <= pitch_nm <= 1000 or 1 / _PITCH_RATIO < pitch_nm / suited_nm < _PITCH_RATIO:
         return report
     return report.with_remarks(
         f"its cells are {pitch_nm:g} nm apart, but the settings suit a pitch of {suited_nm:.3g} nm; "
-        f"use --pitch {pitch_nm:g}, which stands for {describe_pitch(pitch_nm, type(options))}"
+        f"use --pitch {pitch_nm:g}, which stands for {describe_pitch(pitch_nm, type(circuit.options))}"
     )

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from qcacmm.cmm import schedule, streams
 from qcacmm.cmm.reference import Stream
-from qcacmm.cmm.spec import Design, find_design, require_pins
+from qcacmm.cmm.spec import Design, require_pins
 from qcacmm.errors import QcacmmError
-from qcacmm.model.checks import Latency, Method, Report, Testbench
-from qcacmm.model.layout import Layout
+from qcacmm.model.checks import Method, Report, Testbench
 from qcacmm.model.options import BistableOptions
 from qcacmm.model.signals import UNKNOWN, Traces, VectorTable
-from qcacmm.simulation import default_options
+from qcacmm.simulation.circuit import Circuit
+from qcacmm.simulation.settings import defaults_for
 from qcacmm.verification import faults
 from qcacmm.verification.comparison import compare, count_vectors
-from qcacmm.verification.examination import Check, Examination, Simulate
+from qcacmm.verification.examination import Examination, Examiner, Simulate
 
 _NOTHING = (
     "nothing to check against: it has no qcacmm description; "
@@ -21,26 +21,22 @@ _NOTHING = (
 )
 
 
-class MemoryCheck(Check):
-    """A generated memory, and the design that it should meet. `latency` overrides the design's own."""
-
-    def __init__(self, layout: Layout, latency: Latency, hold: int | None, seed: int = 1) -> None:
-        self.layout = layout
-        self.design = _design_of(layout, latency)
-        self._seed = seed
-        self._hold = hold
+class MemoryExaminer(Examiner):
+    def __init__(self, circuit: Circuit) -> None:
+        super().__init__(circuit)
+        self.design = _design_of(circuit)
 
     @property
     def basic(self) -> list[Testbench]:
         """The power-ups that expose any signal that is stuck."""
-        return [self._testbench(stream) for stream in streams.examinations(self.design, self._seed)]
+        return [self._testbench(stream) for stream in streams.examinations(self.design, self.check.seed)]
 
     def _testbench(self, stream: Stream) -> Testbench:
         return schedule.to_testbench(self.design, schedule.to_table(self.design, stream))
 
     def examine(self, simulate: Simulate) -> Examination:
         basic = self.basic
-        further = [streams.demonstration(self.design), *streams.random_lives(self.design, self._seed)]
+        further = [streams.demonstration(self.design), *streams.random_lives(self.design, self.check.seed)]
         testbenches = [*basic, *map(self._testbench, further)]
         reports = [compare(testbench, simulate(testbench.table)) for testbench in testbenches]
         return self._examination(reports, basic, repeated=len(basic) + 2)
@@ -64,20 +60,23 @@ class MemoryCheck(Check):
             input_delays={name: cycles for name, cycles in delays if cycles},
             inputs=len(spec.input_names),
             vectors=count_vectors(reports),
-            samples_per_cycle=default_options(self.layout, BistableOptions).samples_per_cycle or 0,
+            samples_per_cycle=defaults_for(self.design, BistableOptions).samples_per_cycle or 0,
         )
         latencies = dict(zip(spec.z_names, schedule.z_delays(self.design).tolist()))
         return Examination(reports=reports, repeated=repeated, basic=basic, latencies=latencies, method=method)
 
     def explain(self, report: Report, simulate: Simulate | None = None) -> list[str]:
-        remarks = [] if report.passed else list(faults.explain(self.layout, self.design, report))
-        if self._hold not in (None, 1):
-            remarks.append(f"the hold of {self._hold} is for tables: a memory gets a vector in every cycle")
+        remarks = [] if report.passed else list(faults.explain(self.circuit, self.design, report))
+        if self.check.hold not in (None, 1):
+            remarks.append(f"the hold of {self.check.hold} is for tables: a memory gets a vector in every cycle")
         return remarks
 
 
-def _design_of(layout: Layout, latency: Latency) -> Design:
-    if not (design := find_design(layout)):
+def _design_of(circuit: Circuit) -> Design:
+    """Return a memory's description, with any asserted latency in place of its own."""
+    layout = circuit.layout
+    latency = circuit.check.latency
+    if not (design := circuit.design):
         raise QcacmmError(_NOTHING, layout.source)
     require_pins(layout, design.spec)
     if latency is None:

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from qcacmm.analysis.zones import ZoneGraph
-from qcacmm.engines.running import run
 from qcacmm.model.checks import Report
-from qcacmm.model.layout import Array, Layout
-from qcacmm.model.options import CosineOptions
+from qcacmm.model.layout import Array
 from qcacmm.model.signals import THRESHOLD, VectorTable, read_samples
+from qcacmm.simulation.simulator import Simulator
 
 _MOST_VALUES = 50_000_000
 """Cells times quarter cycles that are recorded. A fault that is older than this is followed as far as that reaches."""
@@ -23,20 +22,20 @@ class Parting(NamedTuple):
     cycle: int
 
 
-def find_parting(graph: ZoneGraph, failing: Report, passing: CosineOptions) -> Parting:
+def find_parting(failing: Report, wrongly: Simulator, rightly: Simulator) -> Parting:
     """Run the failing testbench both ways with every cell recorded, and trace the first mismatch back.
 
     Runs also differ on power-up noise that nothing reads, so only cells that lead to the mismatch count.
     """
+    graph = wrongly.circuit.zones
     layout = graph.layout
     mismatch = failing.mismatches[0]
     output = layout.pins[mismatch.signal]
     # Zone k of cycle c holds in quarter 4c + k.
     last = 4 * mismatch.cycle + int(graph.zones[output])
     quarters = range(max(last - _MOST_VALUES // len(layout.cells), 0), last + 1)
-    assert isinstance(failing.traces.options, CosineOptions)
-    wrong = _record(layout, failing.testbench.table, failing.traces.options, quarters)
-    right = _record(layout, failing.testbench.table, passing, quarters)
+    wrong = _record(wrongly, failing.testbench.table, quarters)
+    right = _record(rightly, failing.testbench.table, quarters)
     differs = _levels(wrong) != _levels(right)
 
     # Each step keeps the differing cells of one zone that are joined to those of the step before.
@@ -52,13 +51,13 @@ def find_parting(graph: ZoneGraph, failing: Report, passing: CosineOptions) -> P
     return Parting(_best_driven(graph, cells, quarter % 4, differs[:, quarter - quarters.start]), quarter // 4)
 
 
-def _record(layout: Layout, table: VectorTable, options: CosineOptions, quarters: range) -> Array:
+def _record(simulator: Simulator, table: VectorTable, quarters: range) -> Array:
     """Return every cell's polarization in each quarter, shaped (cells, quarters)."""
 
     def keep(cycles: int, samples: int) -> Array:
         return read_samples(cycles, samples).T.ravel()[quarters.start : quarters.stop]
 
-    return run(layout, table, options, keep=keep, every_cell=True).values[len(layout.pins) :]
+    return simulator.snapshots(table, keep)
 
 
 def _levels(polarizations: Array) -> Array:

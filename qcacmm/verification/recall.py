@@ -10,12 +10,12 @@ from qcacmm import limits
 from qcacmm.cmm.generator import build
 from qcacmm.cmm.session import Rule, Session, share_exact
 from qcacmm.cmm.spec import CmmSpec
-from qcacmm.engines.running import Progress, logic_only, run
+from qcacmm.engines.engine import Progress
 from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import Array, Layout
-from qcacmm.model.options import BistableOptions, CosineOptions
+from qcacmm.model.options import CosineOptions
 from qcacmm.model.signals import spell
-from qcacmm.simulation import default_options
+from qcacmm.simulation.simulator import Simulator
 
 _CHECKPOINTS = 5
 
@@ -54,8 +54,7 @@ def array_for(rows: int, columns: int, rule: Rule) -> Layout:
 
 
 def _answers(session: Session, layout: Layout, options: CosineOptions | None, progress: Progress | None) -> Array:
-    options = options or default_options(layout, BistableOptions)
-    return session.answers(run(layout, session.table, options, keep=logic_only, progress=progress))
+    return session.answers(Simulator(layout, options=options).record(session.table, progress=progress))
 
 
 def _as_bits(patterns: ArrayLike, what: str) -> Array:

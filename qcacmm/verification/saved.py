@@ -1,22 +1,26 @@
 """Judges traces that were saved, or made for another purpose, whose stimulus we did not choose."""
 
+import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from qcacmm.analysis.zones import ZoneGraph
-from qcacmm.errors import QcacmmError
-from qcacmm.model.checks import Latency, Report, TruthTable
+from qcacmm.errors import QcacmmError, require_type
+from qcacmm.formats.files import PathLike
+from qcacmm.formats.results import read_traces
+from qcacmm.formats.truth_table import read_truth_table
+from qcacmm.model.checks import Check, Latency, Report, TruthTable
 from qcacmm.model.layout import Array, Function, Layout
 from qcacmm.model.signals import UNKNOWN, Traces, VectorTable, spell
+from qcacmm.simulation.circuit import Circuit, Source, find_table
 from qcacmm.verification.comparison import compare
 from qcacmm.verification.latency import LatencySearch, TableRun, is_varied
 from qcacmm.verification.lookup import look_up, matches
-from qcacmm.verification.memories import MemoryCheck
+from qcacmm.verification.memories import MemoryExaminer
 from qcacmm.verification.tables import (
-    choose_hold,
     choose_latencies,
     describe_method,
     shift_pins,
@@ -27,28 +31,44 @@ _SPARE_CYCLES = 8
 
 
 def verify_traces(
-    traces: Traces,
-    table: TruthTable | None = None,
-    layout: Layout | None = None,
+    traces: Traces | PathLike,
+    table: TruthTable | PathLike | None = None,
+    layout: Source | None = None,
     *,
+    sequence: bool | None = None,
     latency: Latency = None,
     hold: int | None = None,
     whole: bool = True,
 ) -> Report:
     """Judge traces without simulating: against `table`, or the description in `layout`, which also gives the zones.
 
-    With a `hold`, only vectors that last so many cycles count. Unless `whole` is off, traces that leave a row of the
-    table unanswered are refused.
+    A file of traces brings the layout and the table of its name, if there are any. With a `hold`, only vectors that
+    last so many cycles count. Unless `whole` is off, traces that leave a row of the table unanswered are refused.
     """
+    require_type("traces", traces, (Traces, str, os.PathLike), "Traces, or the path of saved results")
+    if not isinstance(traces, Traces):
+        layout = layout or layout_beside(traces)
+        if not layout:
+            table = table or find_table(traces)
+        traces = read_traces(traces)
+    circuit = None
     if layout:
-        traces = with_zones(traces, layout)
-    applied = _stimulus_of(traces, table)
-    if table:
-        report = _against_table(traces, applied, table, layout, latency, choose_hold(table, hold), whole)
-    elif layout:
-        report = MemoryCheck(layout, latency, hold).judge(applied, traces)
+        circuit = Circuit.open(layout, expect=table, sequence=sequence, latency=latency, hold=hold)
+        traces = with_zones(traces, circuit.layout)
+        check = circuit.check
+    elif isinstance(table, str | os.PathLike):
+        check = Check(table=read_truth_table(table, traces, sequence=sequence), latency=latency, hold=hold)
+    else:
+        check = Check(table=table and table.read_as(sequence), latency=latency, hold=hold)
+    applied = _stimulus_of(traces, check.table)
+    if check.table:
+        timing = Timing(check.table, check.latency, circuit.zones if circuit else traces)
+        report = _against_table(traces, applied, check.table, timing, check.cycles_a_row, whole)
+    elif circuit:
+        report = MemoryExaminer(circuit).judge(applied, traces)
     else:
         raise QcacmmError("nothing to check the traces against: give a table with --expect, or a generated layout")
+    report = replace(report, layout=circuit.layout if circuit else None, check=check, waveforms=traces)
     needed = report.qcadesigner_pace
     if report.passed or not whole or traces.samples >= needed * traces.cycles:
         return report
@@ -57,6 +77,11 @@ def verify_traces(
         f"{traces.samples // traces.cycles} a cycle; set Number Of Samples to {needed * traces.cycles} and run it again"
     )
     return replace(report, remarks=(cause, *report.remarks))
+
+
+def layout_beside(traces: PathLike) -> Path | None:
+    beside = Path(traces).parent / f"{Path(traces).stem}.qca"
+    return beside if beside.is_file() else None
 
 
 def with_zones(traces: Traces, layout: Layout) -> Traces:
@@ -82,13 +107,11 @@ def _against_table(
     traces: Traces,
     applied: VectorTable,
     table: TruthTable,
-    layout: Layout | None,
-    latency: Latency,
+    timing: Timing,
     hold: int,
     whole: bool,
 ) -> Report:
     """Judge the inputs as they stand, and failing that, as a stimulus in which early pins were delayed."""
-    timing = Timing(table, latency, ZoneGraph(layout) if layout else traces)
     plain, *delays = timing.delays
     judge = partial(_judge, traces, applied, table, timing, hold=hold, whole=whole)
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from qcacmm import limits
 from qcacmm.errors import QcacmmError
-from qcacmm.model.checks import Latency, Method, Report, TruthTable
-from qcacmm.model.layout import Layout
+from qcacmm.model.checks import Method, Report, TruthTable
 from qcacmm.model.options import QCADESIGNER_SAMPLES
 from qcacmm.model.signals import UNKNOWN, VectorTable
+from qcacmm.simulation.circuit import Circuit
 from qcacmm.verification.comparison import compare, count_vectors
-from qcacmm.verification.examination import Check, Examination, Simulate
+from qcacmm.verification.examination import Examination, Examiner, Simulate
 from qcacmm.verification.latency import LatencySearch, TableRun, is_varied
 from qcacmm.verification.stimuli import Plan, Stimulus, plan_stimuli
 from qcacmm.verification.timing import Delay, Timing
@@ -21,19 +21,16 @@ _FEWEST_SAMPLES_A_CYCLE = 400
 _RETRIED_MISMATCHES = 8
 
 
-class TableCheck(Check):
-    """A layout and the table that it should meet. `latency` and `hold` override the table's own."""
-
-    def __init__(self, layout: Layout, table: TruthTable, latency: Latency, hold: int | None, seed: int) -> None:
-        self.layout = layout
+class TableExaminer(Examiner):
+    def __init__(self, circuit: Circuit, table: TruthTable) -> None:
+        super().__init__(circuit)
         self.table = table
-        self.hold = choose_hold(table, hold)
-        self.timing = Timing(table, latency, self.graph)
-        self._seed = seed
+        self.hold = self.check.cycles_a_row
+        self.timing = Timing(table, self.check.latency, circuit.zones)
 
     @cached_property
     def _plan(self) -> Plan:
-        return plan_stimuli(self.table, self._seed)
+        return plan_stimuli(self.table, self.check.seed)
 
     def examine(self, simulate: Simulate, hold: int | None = None) -> Examination:
         """Apply the table's vectors, and judge every output at its own latency. Delay early pins if that helps."""
@@ -120,13 +117,6 @@ def _wrongness(examination: Examination) -> tuple[int, int]:
 def _exhaustive_pace(inputs: int) -> int:
     """Return the samples a cycle of QCADesigner's default run, which counts up twice, but 400 at least."""
     return max(QCADESIGNER_SAMPLES >> (inputs + 1), _FEWEST_SAMPLES_A_CYCLE)
-
-
-def choose_hold(table: TruthTable, hold: int | None) -> int:
-    chosen = table.hold if hold is None else hold
-    if chosen < 1:
-        raise QcacmmError(f"the hold is {chosen}; use 1 or more cycles")
-    return chosen
 
 
 def shift_pins(vectors: VectorTable, pins: Sequence[str], cycles: int) -> VectorTable:

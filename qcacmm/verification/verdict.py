@@ -1,84 +1,111 @@
 """Verifies a layout by simulating it, in the converged model and in QCADesigner's runs."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from qcacmm.engines.running import Progress, logic_only, run, same_pace
+import numpy as np
+
+from qcacmm.engines.engine import Progress
 from qcacmm.errors import QcacmmError
-from qcacmm.model.checks import Latency, Report, Run, TruthTable
-from qcacmm.model.layout import Layout
-from qcacmm.model.options import BistableOptions, CosineOptions, ReplayOptions, WindowsReplayOptions
-from qcacmm.simulation import default_options, seeded
+from qcacmm.formats.files import PathLike
+from qcacmm.model.checks import Report, Run, TruthTable
+from qcacmm.model.layout import Array
+from qcacmm.model.options import BistableOptions, CosineOptions
+from qcacmm.model.signals import Traces, logic_only
+from qcacmm.simulation.circuit import Circuit, Source
+from qcacmm.simulation.simulator import Simulator
 from qcacmm.verification.agreement import cross_examine
-from qcacmm.verification.examination import Check, Examination
+from qcacmm.verification.examination import Examination, Examiner
 from qcacmm.verification.hints import add_hints
-from qcacmm.verification.memories import MemoryCheck
-from qcacmm.verification.tables import TableCheck
+from qcacmm.verification.memories import MemoryExaminer
+from qcacmm.verification.tables import TableExaminer
 
 _MOST_SEEDS = 5
 _MOST_UPDATES = 2e9
-"""Cells times samples, over the seeds beyond the first runs: about half a minute on one core."""
+"""Cells times samples, over the seeds beyond the first runs: about a minute on one core."""
+
+_POINTS_A_CYCLE = 64
 
 
 def verify(
-    layout: Layout,
-    table: TruthTable | None = None,
-    options: CosineOptions | None = None,
+    layout: Source,
+    table: TruthTable | PathLike | None = None,
+    options: CosineOptions | PathLike | None = None,
     *,
-    latency: Latency = None,
-    hold: int | None = None,
-    seed: int = 1,
     seeds: int = 0,
     confirm: bool | None = None,
+    waveforms: bool = False,
     progress: Progress | None = None,
+    **keywords: Any,
 ) -> Report:
-    """Simulate `layout` and compare it with `table`, or, for a generated memory, with the Boolean model.
+    """Simulate `layout` and compare it with a table, or, for a generated memory, with the Boolean model.
 
-    With `confirm`, it must pass in QCADesigner too. That is the default unless `options` name an engine. `seeds` asks
-    for that many of QCADesigner's runs, and `seed` chooses the random vectors. `latency` asserts what is otherwise
-    found, and `hold` applies each row of a table for that many cycles.
+    With `confirm`, it must pass in QCADesigner too. That is the default unless an engine is named. `seeds` asks for
+    that many of QCADesigner's runs. With `waveforms`, the report has the cycles around its first mismatch in full. The
+    other keywords, such as `latency`, `hold`, `seed` and the engine settings, are those of `Circuit.changed`.
     """
+    circuit = open_checked(layout, table, options, keywords)
+    simulator = Simulator(circuit)
+    first = circuit.options
     if confirm is None:
-        confirm = options is None
-    options = options or default_options(layout, BistableOptions)
-    if confirm and type(options) is not BistableOptions:
-        raise QcacmmError(f"QCADesigner's runs confirm the bistable engine, not the {options.engine} engine")
-    others: list[CosineOptions] = [*seeded(options, seeds, getattr(options, "seed", seed))] if seeds else []
-    check = choose_check(layout, table, latency, hold, seed)
-    simulate = partial(run, layout, options=options, keep=logic_only, progress=progress)
-    examination = check.examine(simulate)
+        confirm = not circuit.names_engine
+    if confirm and first.engine != BistableOptions.engine:
+        raise QcacmmError(f"QCADesigner's runs confirm the bistable engine, not the {first.engine} engine")
+    first_seed = circuit.check.seed if first.seed_used is None else first.seed_used
+    others: list[CosineOptions] = [*first.replays(first_seed, seeds)] if seeds else []
+    examiner = choose_examiner(circuit)
+    simulate = partial(simulator.record, progress=progress)
+    examination = examiner.examine(simulate)
     if confirm:
-        others = _confirming_runs(check, examination, options, seed, seeds)
+        others = _confirming_runs(circuit, examination, seeds)
     else:
         # Seeds that are asked for beside a named engine each get the verdict that they would get alone.
         examination = replace(examination, repeated=len(examination.reports))
-    others = [each for each in others if each != options]
-    if others:
-        report = cross_examine(check, examination, options, others, progress)
+    if others := [each for each in others if each != first]:
+        report = cross_examine(simulator, examination, others, progress)
     else:
         report = examination.report
-        report = replace(report, runs=(Run(same_pace(report.traces), report.passed),))
-    report = report.with_remarks(*check.explain(report, simulate))
-    return report if report.passed else add_hints(report, check, options)
+        report = replace(report, runs=(Run(report.traces.pace, report.passed),))
+    report = replace(report, layout=circuit.layout, check=circuit.check)
+    report = report.with_remarks(*examiner.explain(report, simulate))
+    if waveforms:
+        report = replace(report, waveforms=_record_waveforms(simulator, report))
+    return report if report.passed else add_hints(report, circuit)
 
 
-def choose_check(layout: Layout, table: TruthTable | None, latency: Latency, hold: int | None, seed: int) -> Check:
-    if table:
-        return TableCheck(layout, table, latency, hold, seed)
-    return MemoryCheck(layout, latency, hold, seed)
+def open_checked(layout: Source, table: Any, options: Any, keywords: dict[str, Any]) -> Circuit:
+    """Open the circuit of a verb that takes `table`, which the commands call `expect`."""
+    if table is not None and keywords.get("expect") is not None:
+        raise QcacmmError("table and expect are one argument; give one of them")
+    given = keywords if table is None else keywords | {"expect": table}
+    return Circuit.open(layout, options=options, **given)
 
 
-def _confirming_runs(
-    check: Check, examination: Examination, options: CosineOptions, seed: int, seeds: int
-) -> list[CosineOptions]:
+def choose_examiner(circuit: Circuit) -> Examiner:
+    table = circuit.check.table
+    return TableExaminer(circuit, table) if table else MemoryExaminer(circuit)
+
+
+def _confirming_runs(circuit: Circuit, examination: Examination, seeds: int) -> list[CosineOptions]:
     """Return the runs that users see first on Linux and on Windows, and further seeds as far as they are cheap."""
+    options = circuit.options
     if not options.samples and not options.samples_per_cycle:
         options = replace(options, samples_per_cycle=examination.method.samples_per_cycle)
     if not seeds:
-        cycles = sum(report.traces.cycles for report in examination.reports[: examination.repeated])
-        samples = (
-            options.samples * examination.repeated if options.samples else (options.samples_per_cycle or 0) * cycles
-        )
-        seeds = min(1 + int(_MOST_UPDATES / (len(check.layout.cells) * samples)), _MOST_SEEDS)
-    firsts = ReplayOptions(**asdict(options)), WindowsReplayOptions(**asdict(options))
-    return list(dict.fromkeys([*firsts, *seeded(options, seeds, seed)]))
+        repeated = examination.reports[: examination.repeated]
+        samples = sum(options.for_run(report.traces.cycles).samples or 0 for report in repeated)
+        seeds = min(1 + int(_MOST_UPDATES / (len(circuit.layout.cells) * samples)), _MOST_SEEDS)
+    replays = options.replays(circuit.check.seed, seeds)
+    return list(dict.fromkeys([*replays[0].first_runs, *replays]))
+
+
+def _record_waveforms(simulator: Simulator, report: Report) -> Traces:
+    """Repeat the run that a report shows, and keep enough samples to draw the cycles of its `focus`."""
+    focus = report.focus
+
+    def keep(cycles: int, samples: int) -> Array:
+        moments = np.linspace(focus.start, focus.stop, len(focus) * _POINTS_A_CYCLE, endpoint=False)
+        return np.union1d((moments * samples / cycles).astype(int), logic_only(cycles, samples))
+
+    return simulator.fork(report.traces.options).record(report.testbench.table, keep=keep)

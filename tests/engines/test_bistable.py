@@ -21,13 +21,12 @@ from hypothesis import strategies as st
 
 import qcacmm
 from qcacmm import BistableOptions, ReplayOptions, VectorTable, limits
-from qcacmm.engines import clocking, replay, strips
+from qcacmm.engines import clocking, replay
 from qcacmm.engines.coupling import couple
+from qcacmm.engines.packing import strips
 from qcacmm.engines.packing.building import pack
-from qcacmm.engines.running import run
 from qcacmm.engines.sweep_order import LAG, first_order
 from qcacmm.model.layout import Bus, Function, Layout, make_cells
-from qcacmm.simulation import default_vectors
 
 
 @settings(max_examples=20)
@@ -43,6 +42,10 @@ def test_couplings_follow_the_definition_for_scattered_cells(seed, radius):
     assert np.allclose(found, kink_matrix(layout, options), rtol=1e-6, atol=1e-32)
 
 
+def run(layout, vectors, options, threads):
+    return qcacmm.Simulator(layout, options=options, threads=threads).run(vectors)
+
+
 def test_the_radius_is_strict():
     assert [len(couple(drawn("0 . . 0"), BistableOptions(radius_nm=r)).neighbours) for r in (60, 60.001)] == [0, 2]
 
@@ -51,7 +54,7 @@ def test_the_radius_is_strict():
 def test_every_cell_is_at_its_fixed_point_in_both_kinds_of_block(size):
     layout, options = qcacmm.generate(rows=size, columns=size), BistableOptions(samples_per_cycle=64)
     assert pack(layout, layout.inputs, options).blocks.aligned.any() == (size == 4)
-    traces = run(layout, default_vectors(layout), options, every_cell=True)
+    traces = qcacmm.simulate(layout, options=options, probes=[layout.site(cell) for cell in range(len(layout.cells))])
     state, (free, _) = traces.values[len(layout.pins) :].astype(float), start_state(layout)
     x = kink_matrix(layout, options) @ state / (2 * traces.clocks_j[layout.cells["zone"]])
     residuals = abs(x / np.sqrt(1 + x * x) - state)[free].max(axis=0)
@@ -61,9 +64,9 @@ def test_every_cell_is_at_its_fixed_point_in_both_kinds_of_block(size):
 def test_results_depend_neither_on_threads_nor_on_chunks(monkeypatch):
     layout, options = qcacmm.generate(rows=10, columns=10, readout="willshaw"), BistableOptions(samples_per_cycle=200)
     assert len(pack(layout, layout.inputs, options).blocks.strips) > 4
-    alone = run(layout, default_vectors(layout), options, threads=1).values
+    alone = run(layout, None, options, threads=1).values
     monkeypatch.setattr(clocking, "_CHUNK_UPDATES", 1)
-    assert np.array_equal(run(layout, default_vectors(layout), options, threads=2).values, alone)
+    assert np.array_equal(run(layout, None, options, threads=2).values, alone)
 
 
 def test_threads_that_take_each_others_strips_change_no_result(monkeypatch):

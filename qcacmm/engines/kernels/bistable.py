@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qcacmm.engines.packing.blocks import Blocks
 from qcacmm.engines.kernels import team
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
 from qcacmm.engines.kernels.field import allowed_error, inner_field, outer_field
 from qcacmm.engines.kernels.simd import all_within, larger, largest, load, magnitude, smaller, spread, sqrt, store
+from qcacmm.engines.packing.blocks import Blocks
 from qcacmm.model.layout import Array
 
 _INNER_UPDATES = 16

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qcacmm.engines.bath import Bath
-from qcacmm.engines.packing.blocks import WIDTH, Blocks
 from qcacmm.engines.clocking import Chunk, Clock, clock_level
 from qcacmm.engines.kernels.bath import thermal_state
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
 from qcacmm.engines.kernels.field import allowed_error, whole_field
 from qcacmm.engines.kernels.simd import larger, largest, load, magnitude, smaller, spread, store
+from qcacmm.engines.packing.blocks import WIDTH, Blocks
 from qcacmm.model.layout import Array
 
 _TOLERANCE = 2e-4
@@ -157,9 +157,7 @@ def _step(blocks: Blocks, motion: Motion, limit: float) -> bool:
 
 
 @kernel
-def advance(
-    blocks: Blocks, motion: Motion, chunk: Chunk, levels: Array, watched: Array, out: Array, converged: Array
-) -> None:
+def advance(blocks: Blocks, motion: Motion, chunk: Chunk, watched: Array, out: Array, converged: Array) -> None:
     """Run the samples of `chunk`. Fill `out` with the kept values of the slots in `watched`, and `converged`."""
     state, recorded, stop = motion.state, 0, -1
     for sample in range(len(chunk.rows)):
@@ -171,8 +169,8 @@ def advance(
         while motion.times[motion.cursor[0]] < time:
             converged[sample] &= _step(blocks, motion, float(chunk.start + stop))
         if chunk.rows[sample] != motion.cursor[2]:
-            for place in range(levels.shape[1]):
-                state[blocks.free_slots + place] = levels[chunk.rows[sample], place]
+            for place in range(chunk.levels.shape[1]):
+                state[blocks.free_slots + place] = chunk.levels[chunk.rows[sample], place]
             if time == 0:
                 _set_clocks(motion, time)
                 for _ in range(_PATIENT_SWEEPS):

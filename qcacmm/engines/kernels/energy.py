@@ -3,13 +3,13 @@
 import math
 
 from qcacmm.engines.bath import Bath
-from qcacmm.engines.packing.blocks import Blocks
 from qcacmm.engines.coupling import Network
 from qcacmm.engines.kernels.bath import thermal_state
 from qcacmm.engines.kernels.compiling import kernel
 from qcacmm.engines.kernels.field import whole_field
 from qcacmm.engines.kernels.shuffling import shuffle
 from qcacmm.engines.kernels.simd import load, store
+from qcacmm.engines.packing.blocks import Blocks
 from qcacmm.engines.sweep_order import SweepOrder
 from qcacmm.model.layout import Array
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from qcacmm.engines.packing.blocks import Blocks
 from qcacmm.engines.kernels.compiling import helper
 from qcacmm.engines.kernels.simd import load, magnitude, smaller, spread
+from qcacmm.engines.packing.blocks import Blocks
 from qcacmm.model.layout import Array
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qcacmm.engines.packing.blocks import WIDTH, Places
 from qcacmm.engines.coupling import Network
 from qcacmm.engines.kernels.compiling import helper, kernel
+from qcacmm.engines.packing.blocks import WIDTH, Places
 from qcacmm.model.layout import Array
 
 

@@ -21,13 +21,11 @@ _may_interact = helper(may_interact)
 
 
 class Replay(NamedTuple):
-    """A run in progress. `still` holds one flag. The cells in `inputs` take their values from a row of `levels`."""
+    """A run in progress. `still` holds one flag. The cells in `inputs` are driven."""
 
     state: Array
     still: Array
     inputs: Array
-    levels: Array
-    watched: Array
     tolerance: float
     max_iterations: int
 
@@ -91,10 +89,12 @@ def _sweep(rows: Rows, run: Replay, queue: Array, clocks: Array) -> tuple[bool, 
 
 
 @kernel
-def advance(rows: Rows, run: Replay, chunk: Chunk, first: int, queues: Array, out: Array, stable: Array) -> int:
+def advance(
+    rows: Rows, run: Replay, chunk: Chunk, first: int, queues: Array, watched: Array, out: Array, stable: Array
+) -> int:
     """Run a sample of `chunk` for each of `queues`, from `first`, and fill its entry of `stable`.
 
-    Kept values go to the rows of `out`. Returns how many there were.
+    Kept values of the `watched` cells go to the rows of `out`. Returns how many there were.
     """
     recorded = 0
     for sample in range(first, first + len(queues)):
@@ -102,13 +102,13 @@ def advance(rows: Rows, run: Replay, chunk: Chunk, first: int, queues: Array, ou
         # Once a whole sweep changes nothing in nine digits, none will until a clock or an input moves.
         if chunk.moved[sample] or not run.still[0]:
             for place in range(len(run.inputs)):
-                run.state[run.inputs[place]] = run.levels[chunk.rows[sample], place]
+                run.state[run.inputs[place]] = chunk.levels[chunk.rows[sample], place]
             for _ in range(run.max_iterations):
                 stable[sample], run.still[0] = _sweep(rows, run, queues[sample - first], chunk.clocks_j[sample])
                 if stable[sample]:
                     break
         if chunk.keep[sample]:
-            for place in range(len(run.watched)):
-                out[recorded, place] = run.state[run.watched[place]]
+            for place in range(len(watched)):
+                out[recorded, place] = run.state[watched[place]]
             recorded += 1
     return recorded

@@ -12,8 +12,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from qcacmm.engines.packing.blocks import aligned
 from qcacmm.engines.kernels.compiling import helper
+from qcacmm.engines.packing.blocks import aligned
 from qcacmm.model.layout import Array
 
 LINE = 16

@@ -75,6 +75,10 @@ class Packing(NamedTuple):
         state[-WIDTH:] = 1
         return state
 
+    def polarizations(self, state: Array) -> Array:
+        """Return every cell's polarization in a state vector."""
+        return state[self.slots] * self.factors.astype(np.float32)
+
 
 def aligned(size: int) -> Array:
     """Return float32 zeros that start on a cache line."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from qcacmm.engines.packing.blocks import WIDTH, Blocks, Packing, Places, aligned
 from qcacmm.engines.coupling import Network, couple
+from qcacmm.engines.packing.blocks import WIDTH, Blocks, Packing, Places, aligned
 from qcacmm.engines.packing.placing import place_cells
 from qcacmm.engines.packing.repeats import Repeats
 from qcacmm.model.layout import Array, Layout

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from qcacmm.engines.packing.blocks import WIDTH, Places
 from qcacmm.engines.coupling import Network
+from qcacmm.engines.packing.blocks import WIDTH, Places
 from qcacmm.engines.packing.repeats import Repeats, find_repeats
-from qcacmm.engines.stimulus import free_zones
 from qcacmm.engines.packing.strips import choose_strips
+from qcacmm.engines.stimulus import free_zones
 from qcacmm.model.layout import Array, Function, Layout, polarization_of
 
 STRONG = 0.15

@@ -1,0 +1,1 @@
+"""A circuit with its settings, and the simulator that runs it."""
