@@ -13,7 +13,8 @@ from qcacmm.cli.terminal import progress_bar
 from qcacmm.engines.stimulus import drive_for
 from qcacmm.formats.files import replacing
 from qcacmm.formats.layout_reader import read_layout
-from qcacmm.simulation.runs import open_simulator, polarizations_at
+from qcacmm.simulation.runs import polarizations_at
+from qcacmm.simulation.simulator import Simulator
 
 _GIF_CYCLES, _MOST_FRAMES = 8, 256
 
@@ -70,7 +71,7 @@ def command(
     if moment is None and not moving:
         save_figure(pictures.draw_layout(layout, style), output)
         return
-    simulator = open_simulator(layout, settings.pop("options"), seed, settings)
+    simulator = Simulator(layout, seed=seed, **settings)
     vectors, moments = simulator.circuit.stimulus(vectors_path, exhaustive), [moment or 0.0]
     if moving:
         cycles = flags.choose_cycles(span, drive_for(layout, vectors).cycles)

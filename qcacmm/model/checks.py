@@ -91,7 +91,12 @@ class Check:
 
     def __post_init__(self) -> None:
         require_type("table", self.table, (TruthTable, NoneType), "a TruthTable, or the path of a CSV file")
-        require_type("latency", self.latency, (int, Mapping, NoneType), "a whole number, or one for each name")
+        require_type("latency", self.latency, (Integral, Mapping, NoneType), "a whole number, or one for each name")
+        if isinstance(self.latency, Mapping):
+            for name, cycles in self.latency.items():
+                require_type(f"the latency of {name}", cycles, Integral, "a whole number")
+        elif self.latency is not None:
+            object.__setattr__(self, "latency", int(self.latency))
         require_type("hold", self.hold, (Integral, NoneType), "a whole number of cycles")
         require_type("seed", self.seed, Integral, "a whole number")
         if self.hold is not None and not 1 <= self.hold <= limits.HOLD:

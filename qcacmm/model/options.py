@@ -2,10 +2,13 @@
 
 import math
 from dataclasses import Field, asdict, dataclass, field, fields, replace
+from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
+import numpy as np
+
 from qcacmm import limits
-from qcacmm.errors import QcacmmError
+from qcacmm.errors import QcacmmError, require_type
 from qcacmm.model.layout import STANDARD_PITCH_NM
 
 QCADESIGNER_SAMPLES = 12_800
@@ -56,6 +59,7 @@ class Setting(NamedTuple):
 
     def check(self, value: Any) -> Any:
         """Return `value` in this setting's type, or refuse it."""
+        require_type(self.flag.replace("-", "_"), value, (Real, np.bool_), "a number")
         if not self.low <= value <= self.high or (self.kind is int and value != int(value)):
             number = "a whole number" if self.kind is int else "a value"
             raise QcacmmError(f"{self.text} is {value:.12g}; use {number} from {self.low:.12g} to {self.high:.12g}")
@@ -258,6 +262,9 @@ class ReplayOptions(BistableOptions):
         return replace(self, seed=seed)
 
     def replays(self, first_seed: int, count: int) -> "list[ReplayOptions]":
+        require_type("seeds", count, Integral, "a whole number")
+        if count < 1:
+            raise QcacmmError(f"seeds is {count}; use 1 or more")
         limits.check("seeds", count, limits.SEEDS)
         return [self.reseeded((first_seed + offset) % 2**32) for offset in range(count)]
 
@@ -350,6 +357,7 @@ ENGINES: dict[str, type[CosineOptions]] = {
 
 def settings_at_pitch(pitch_nm: float, kind: type[Options] = BistableOptions) -> dict[str, float]:
     """Return the settings that depend on the pitch, by field name: QCADesigner's defaults, scaled from 20 nm."""
+    require_type("pitch", pitch_nm, Real, "a number of nm")
     if not 0.01 <= pitch_nm <= 1000:
         raise QcacmmError(f"pitch is {pitch_nm:g} nm; use a value from 0.01 to 1000")
     scaled = kind().at_pitch(pitch_nm)

@@ -157,6 +157,8 @@ class Circuit:
     def check(self) -> Check:
         """What is expected. Its table is read when it is first needed."""
         table = self._expect.read_as(self._sequence) if isinstance(self._expect, TruthTable) else None
+        if table:
+            _require_columns(table, self.layout)
         if path := self.table_file:
             table = read_truth_table(path, self.layout, sequence=self._sequence)
         return replace(self._check, table=table)
@@ -210,6 +212,16 @@ class _Physical:
     @cached_property
     def valid_from(self) -> dict[str, int]:
         return first_valid_cycles(self.layout, self.design, lambda: self.zones)
+
+
+def _require_columns(table: TruthTable, layout: Layout) -> None:
+    """Refuse a table that was made for another layout."""
+    for kind, names, pins in (
+        ("input", table.input_names, layout.input_names),
+        ("output", table.output_names, layout.output_names),
+    ):
+        if strangers := sorted(set(names) - set(pins)):
+            raise QcacmmError(f"the table's {kind} {strangers[0]} is no {kind} of the layout", layout.source)
 
 
 def _beside(source: PathLike, suffix: str) -> Path | None:

@@ -12,8 +12,7 @@ from qcacmm.formats.files import PathLike
 from qcacmm.model.layout import Array, Site
 from qcacmm.model.options import CosineOptions, ReplayOptions
 from qcacmm.model.signals import Traces, VectorTable
-from qcacmm.simulation.circuit import Circuit, Source
-from qcacmm.simulation.settings import refuse_checks
+from qcacmm.simulation.circuit import Source
 from qcacmm.simulation.simulator import Simulator
 from qcacmm.workers import open_workers
 
@@ -37,30 +36,16 @@ def simulate(
     only the samples at which logic is read are kept. With `seeds`, the traces' `races` mark the values on which the
     default engine, that many of QCADesigner's runs from `seed` on, and its first run on Windows disagree.
     """
-    simulator = open_simulator(layout, options, seed, settings, compared=bool(seeds))
+    simulator = Simulator(layout, options, **settings)
+    # Beside an engine without randomness, the seed is the first of those that are compared.
+    if seed is not None and (not seeds or simulator.options.seed_used is not None):
+        simulator = Simulator(simulator.circuit, seed=seed)
     replays = simulator.options.replays(1 if seed is None else seed, seeds) if seeds else []
     stimulus = simulator.circuit.stimulus(vectors, exhaustive)
     traces = simulator.run(stimulus, exhaustive=not stimulus, probes=probes, waveforms=waveforms, progress=progress)
     if not replays:
         return traces
     return replace(traces, races=_find_races(simulator, stimulus, traces, replays, progress))
-
-
-def open_simulator(
-    layout: Source,
-    options: CosineOptions | PathLike | None,
-    seed: int | None,
-    settings: dict[str, Any],
-    compared: bool = False,
-) -> Simulator:
-    """Return a simulator for a verb that checks nothing. A seed must have an effect, unless runs are `compared`."""
-    refuse_checks(settings)
-    circuit = Circuit.open(layout, options=options, **settings)
-    if seed is None:
-        return Simulator(circuit)
-    if circuit.options.seed_used is None and not compared:
-        raise QcacmmError(f"the {circuit.options.engine} engine has no randomness to seed; add --engine qcadesigner")
-    return Simulator(circuit, options=circuit.options.reseeded(seed))
 
 
 def _find_races(

@@ -19,6 +19,7 @@ from qcacmm.model.layout import Array, Layout, Site
 from qcacmm.model.options import CosineOptions
 from qcacmm.model.signals import Traces, VectorTable, list_signals, logic_only
 from qcacmm.simulation.circuit import Circuit, Source
+from qcacmm.simulation.settings import refuse_checks
 from qcacmm.simulation.stepping import Stepper
 
 Keep = Callable[[int, int], Array]
@@ -50,14 +51,28 @@ class _Engines:
 class Simulator:
     """One circuit, packed once. `run` applies a whole stimulus from power-up, and `step` goes on by one cycle.
 
-    The keywords are those of `Circuit.changed`. `threads` limits the cores that one run uses.
+    `options` and `settings` are as for `Circuit.changed`. `seed` is that of an engine with randomness, and `threads`
+    limits the cores that one run uses.
     """
 
     def __init__(
-        self, circuit: Source, *, threads: int | None = None, repeats: Repeats | None = None, **settings: Any
+        self,
+        circuit: Source,
+        options: CosineOptions | PathLike | None = None,
+        *,
+        seed: int | None = None,
+        threads: int | None = None,
+        repeats: Repeats | None = None,
+        **settings: Any,
     ) -> None:
-        self.circuit = Circuit.open(circuit, **settings)
+        refuse_checks(settings)
+        self.circuit = Circuit.open(circuit, options=options, **settings)
         self.options = self.circuit.options
+        if seed is not None:
+            if self.options.seed_used is None:
+                engine = self.options.engine
+                raise QcacmmError(f"the {engine} engine has no randomness to seed; add --engine qcadesigner")
+            self.options = self.options.reseeded(seed)
         self._threads = threads
         self._engines = _Engines(self.circuit.layout, repeats)
         self._stepper: Stepper | None = None

@@ -54,6 +54,8 @@ def energy(
     settings = circuit.energy_options
     stimulus = circuit.stimulus(vectors)
     check = circuit.check
+    if not circuit.design and not check.table and (check.hold or check.latency is not None):
+        raise QcacmmError("there is no table for the hold or the latency to apply to; give one with --expect")
     verdict = None
     unjudged = "the expected logic is not known"
     if circuit.design or check.table:
