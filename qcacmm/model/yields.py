@@ -1,15 +1,23 @@
 """The results of a sweep."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
+from qcacmm.model.layout import Layout
+from qcacmm.model.options import CosineOptions
+
 _Z_95 = 1.959964
+"""A normal distribution has 95% of its weight within this many standard deviations of its mean."""
 
 
 @dataclass(frozen=True)
 class Point:
-    """The trials at one level of a defect or setting. `recall` is a memory's mean share of exact recalls."""
+    """The trials at one level of a defect or setting.
+
+    `failed` has the numbers of those that failed, and `recall` is a memory's mean share of exact recalls.
+    """
 
     kind: str
     level: float
@@ -25,10 +33,14 @@ class Point:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% confidence interval for the yield."""
+        # Few trials pull the interval's centre from the yield towards a half.
         pull = _Z_95**2 / self.trials
         centre = (self.share + pull / 2) / (1 + pull)
-        half = math.sqrt(pull * self.share * (1 - self.share) + pull**2 / 4) / (1 + pull)
-        return max(min(centre - half, self.share), 0.0), min(max(centre + half, self.share), 1.0)
+        half_width = math.sqrt(pull * self.share * (1 - self.share) + pull**2 / 4) / (1 + pull)
+        # Rounding must not leave the yield outside its own interval.
+        low = min(centre - half_width, self.share)
+        high = max(centre + half_width, self.share)
+        return max(low, 0.0), min(high, 1.0)
 
 
 class Window(NamedTuple):
@@ -41,10 +53,19 @@ class Window(NamedTuple):
     fails_above: float | None
 
 
-class Sweep(NamedTuple):
-    """`removed` lists the cells that single-fault trials took away, and `critical` those whose loss is fatal."""
+@dataclass(frozen=True, kw_only=True)
+class Sweep:
+    """What a sweep found out about the sound `layout`, under the engine settings `options`.
+
+    `removed` lists the cells that single-fault trials took away, and `critical` those whose loss is fatal; both by
+    their index in the layout. `seed` chose the defects. `saved` has the layouts of the failing trials that were saved.
+    """
 
     points: list[Point]
     windows: list[Window]
-    removed: list[int]
-    critical: list[int]
+    removed: list[int] = field(repr=False)
+    critical: list[int] = field(repr=False)
+    layout: Layout = field(repr=False, compare=False)
+    options: CosineOptions = field(repr=False)
+    seed: int
+    saved: tuple[Path, ...] = field(default=(), repr=False, compare=False)

@@ -118,7 +118,16 @@ def sweep(
         recalls = [outcome.recall for outcome in outcomes if outcome.recall is not None]
         failed = tuple(trial.number for trial, outcome in zip(group, outcomes) if not outcome.passed)
         points.append(Point(*group[0][:2], len(group), failed, float(np.mean(recalls)) if recalls else None))
-    return Sweep(points, windows, removed, [trial.number for trial in faults if not book.outcomes[trial].passed])
+    critical = [trial.number for trial in faults if not book.outcomes[trial].passed]
+    return Sweep(
+        points=points,
+        windows=windows,
+        removed=removed,
+        critical=critical,
+        layout=study.layout,
+        options=study.options,
+        seed=study.seed,
+    )
 
 
 def _setting(options: CosineOptions, flag: str) -> Setting:
