@@ -7,6 +7,7 @@ from qcacmm.cmm.spec import CmmSpec, Design, Timing, describe
 from qcacmm.cmm.tiles import Spot, Tile, choose_spine, choose_tile
 from qcacmm.cmm.wiring import input_line, output_line
 from qcacmm.model.layout import Array, Bus, Function, Layout, Mode, Note, charges_for, make_cells
+from qcacmm.model.readonly import freeze
 
 _LAYERS = ("Main Cell Layer", "Via Layer", "Crossover Layer")
 _MARGIN = 6
@@ -161,7 +162,7 @@ def _to_layout(plan: _Plan, design: Design) -> Layout:
     cells["label"][bias > 0], cells["label"][bias < 0] = "1.00", "-1.00"
     cells["label"][pins] = names
     cells["function"][pins] = np.where(np.arange(len(names)) < len(spec.input_names), Function.INPUT, Function.OUTPUT)
-    bare = Layout(cells, _LAYERS)
+    bare = Layout(freeze(cells), _LAYERS)
     return Layout(cells, _LAYERS, _buses(bare, spec), (Note(describe(design), _MARGIN * pitch, pitch),))
 
 

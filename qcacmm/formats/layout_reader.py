@@ -7,6 +7,7 @@ from qcacmm.formats import buses
 from qcacmm.formats.files import PathLike, read_chunks
 from qcacmm.formats.sections import BARE, Document
 from qcacmm.model.layout import CELL, Array, Function, Layout, Mode, Note, charges_for
+from qcacmm.model.readonly import freeze
 
 _CELL_LAYER, _DRAWING_LAYER = 1, 3
 _KEYS = (
@@ -66,7 +67,7 @@ def _read_version_2(document: Document) -> Layout:
     _check_cells(document, sections, cells, "TYPE:CELL_DOT")
     pins = {function: int((cells["function"] == function).sum()) for function in (Function.INPUT, Function.OUTPUT)}
     return Layout(
-        cells,
+        freeze(cells),
         tuple(document.texts(document.column(cell_layers, "pszDescription"))),
         buses.read_buses(document, pins),
         _read_notes(document, layers[types == _DRAWING_LAYER]),
@@ -90,7 +91,10 @@ def _read_version_1(document: Document) -> Layout:
     cells["label"][~np.isin(cells["function"], (Function.INPUT, Function.OUTPUT))] = ""
     _check_cells(document, sections, cells, "QDOT")
     return Layout(
-        cells, ("Main Cell Layer",), source=str(document.path), decimal_commas=document.has_comma(_SIMULATED_KEYS)
+        freeze(cells),
+        ("Main Cell Layer",),
+        source=str(document.path),
+        decimal_commas=document.has_comma(_SIMULATED_KEYS),
     )
 
 

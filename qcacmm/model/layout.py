@@ -1,68 +1,45 @@
 """A layout: cells in file order, with their layers, buses and notes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import IntEnum
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeGuard
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from qcacmm.errors import QcacmmError
-
-Array = NDArray[Any]
-
-ELECTRON_C = 1.602176462e-19
-STANDARD_PITCH_NM = 20.0
-CELL_SHARE = 0.9
-"""A standard cell's width, as a share of the pitch."""
-
-
-class Function(IntEnum):
-    """What a cell does. The numbers are those of QCADesigner's buses and saved results."""
-
-    NORMAL = 0
-    INPUT = 1
-    OUTPUT = 2
-    FIXED = 3
-
-
-class Mode(IntEnum):
-    """How a cell is drawn. It has no effect on a simulation."""
-
-    NORMAL = 0
-    CROSSOVER = 1
-    VERTICAL = 2
-
-
-CELL = np.dtype(
-    [
-        ("x_nm", "f8"),
-        ("y_nm", "f8"),
-        ("width_nm", "f8"),
-        ("height_nm", "f8"),
-        ("dot_diameter_nm", "f8"),
-        ("dots_nm", "f8", (4, 2)),
-        ("charges_c", "f8", (4,)),
-        ("label", "O"),
-        ("layer", "i4"),
-        ("zone", "i1"),
-        ("function", "i1"),
-        ("mode", "i1"),
-        ("dot_count", "i1"),
-        ("ignore_energy", "?"),
-    ],
-    align=True,
+from qcacmm.errors import QcacmmError, WrongTypeError, counted, listing, quote, require_type
+from qcacmm.model import editing
+from qcacmm.model.cells import (
+    CELL,
+    CELL_SHARE,
+    ELECTRON_C,
+    STANDARD_PITCH_NM,
+    Array,
+    Function,
+    Mode,
+    Site,
+    charges_for,
+    covering_cell,
+    distances_nm,
+    make_cells,
+    polarization_of,
+    site_of,
 )
+from qcacmm.model.pins import Bus, follow_buses, name_pins
+from qcacmm.model.readonly import ReadOnlyDict, freeze, frozen
 
+# The parts of a layout can be imported with it.
+__all__ = [
+    "CELL", "CELL_SHARE", "ELECTRON_C", "STANDARD_PITCH_NM", "Array", "Bus", "Function", "HasLayout", "Layout", "Mode",
+    "Note", "Place", "Site", "charges_for", "layout_of", "make_cells", "name_pins", "polarization_of",
+]  # fmt: skip
 
-class Bus(NamedTuple):
-    """Pins that form a number, most significant first. `members` index the inputs or the outputs."""
+Place = Site | tuple[float, float, int] | str | int
+"""How a user points at a cell: by its site, by (x_nm, y_nm, layer), by a pin's name, or by its index."""
 
-    name: str
-    function: Function
-    members: tuple[int, ...]
+_NAMES_IN_REPR = 4
+_NAMES_IN_MESSAGE = 20
 
 
 class Note(NamedTuple):
@@ -73,20 +50,12 @@ class Note(NamedTuple):
     y_nm: float
 
 
-class Site(NamedTuple):
-    """The place of a cell."""
-
-    x_nm: float
-    y_nm: float
-    layer: int
-
-    def __str__(self) -> str:
-        return f"{self.x_nm:.10g},{self.y_nm:.10g},{self.layer}"
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Layout:
     """A QCA circuit. `cells` is a record array of dtype `CELL`, layer by layer; `layers` names empty ones too.
+
+    A layout never changes: its arrays are read-only, and each edit returns a new layout. It keeps a copy of the
+    `cells` that it is given, unless they are read-only already.
 
     `decimal_commas` tells that the file `source` writes its numbers so, which QCADesigner misreads under other locales.
     """
@@ -98,21 +67,43 @@ class Layout:
     source: str = ""
     decimal_commas: bool = False
 
+    def __post_init__(self) -> None:
+        _require_cells(self.cells)
+        object.__setattr__(self, "cells", frozen(self.cells))
+        for name in "layers", "buses", "notes":
+            require_type(name, getattr(self, name), (tuple, list), "a tuple")
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # An array comes out of a pickle writeable.
+        freeze(state["cells"])
+        self.__dict__.update(state)
+
+    def __repr__(self) -> str:
+        name = f" {Path(self.source).name!r}" if self.source else ""
+        inputs = _describe_pins(self.input_names, "input")
+        outputs = _describe_pins(self.output_names, "output")
+        return f"<Layout{name}: {counted(len(self.cells), 'cell')}, {inputs}, {outputs}>"
+
     @cached_property
     def inputs(self) -> Array:
         """Indices of the input cells."""
-        return np.flatnonzero(self.cells["function"] == Function.INPUT)
+        return frozen(np.flatnonzero(self.cells["function"] == Function.INPUT))
 
     @cached_property
     def outputs(self) -> Array:
         """Indices of the output cells."""
-        return np.flatnonzero(self.cells["function"] == Function.OUTPUT)
+        return frozen(np.flatnonzero(self.cells["function"] == Function.OUTPUT))
 
     @cached_property
     def pins(self) -> dict[str, int]:
         """The cell of each pin, inputs first, under a name that no other pin has."""
-        cells = [*self.inputs.tolist(), *self.outputs.tolist()]
-        return dict(zip(name_pins(self.cells["label"][cells].tolist(), len(self.inputs)), cells))
+        indices = [*self.inputs.tolist(), *self.outputs.tolist()]
+        names = name_pins(self.cells["label"][indices].tolist(), len(self.inputs))
+        return ReadOnlyDict(zip(names, indices))
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -138,69 +129,105 @@ class Layout:
         """Left, top, right and bottom of the smallest rectangle around the cells."""
         if not len(self.cells):
             return 0.0, 0.0, 0.0, 0.0
-        x, y, width, height = (self.cells[field] for field in ("x_nm", "y_nm", "width_nm", "height_nm"))
-        edges = (x - width / 2).min(), (y - height / 2).min(), (x + width / 2).max(), (y + height / 2).max()
-        return float(edges[0]), float(edges[1]), float(edges[2]), float(edges[3])
+        half_widths_nm = self.cells["width_nm"] / 2
+        half_heights_nm = self.cells["height_nm"] / 2
+        left = (self.cells["x_nm"] - half_widths_nm).min()
+        top = (self.cells["y_nm"] - half_heights_nm).min()
+        right = (self.cells["x_nm"] + half_widths_nm).max()
+        bottom = (self.cells["y_nm"] + half_heights_nm).max()
+        return float(left), float(top), float(right), float(bottom)
 
     def site(self, index: int) -> Site:
-        cell = self.cells[index]
-        return Site(float(cell["x_nm"]), float(cell["y_nm"]), int(cell["layer"]))
+        return site_of(self.cells, index)
 
-    def cell_at(self, site: Site) -> int:
-        """Return the index of the cell that covers `site`."""
-        cells = self.cells
-        distance = np.maximum(abs(cells["x_nm"] - site.x_nm), abs(cells["y_nm"] - site.y_nm))
-        distance[cells["layer"] != site.layer] = np.inf
-        nearest = int(distance.argmin()) if len(cells) else None
-        if nearest is not None and distance[nearest] <= cells["width_nm"][nearest] / 2:
-            return nearest
-        hint = f"the nearest is at {self.site(nearest)}" if nearest is not None else "the layout is empty"
+    def cell_at(self, site: Place) -> int:
+        """Return the index of the cell that covers a site, or that a pin's name or an index stands for."""
+        if isinstance(site, str):
+            if site not in self.pins:
+                names = listing(self.pins, _NAMES_IN_MESSAGE) or "none"
+                raise QcacmmError(f"no pin is called {quote(site)}; the pins are {names}", self.source)
+            return self.pins[site]
+        if _is_index(site):
+            if site not in range(len(self.cells)):
+                total = counted(len(self.cells), "cell")
+                raise QcacmmError(f"no cell has the index {site}; the layout has {total}, counted from 0", self.source)
+            return int(site)
+        site = editing.as_site(site)
+        index = covering_cell(self.cells, site)
+        if index is not None:
+            return index
+        hint = "the layout is empty"
+        if len(self.cells):
+            nearest = int(distances_nm(self.cells, site).argmin())
+            hint = f"the nearest is at {self.site(nearest)}"
         raise QcacmmError(f"no cell is at {site} (x and y in nm, layers from 0); {hint}", self.source)
 
     def with_cells(self, cells: Array) -> "Layout":
-        """Return this layout with other cells. The buses go if the number of pins changes."""
-        changed = replace(self, cells=cells[np.argsort(cells["layer"], kind="stable")])
-        same_pins = (len(changed.inputs), len(changed.outputs)) == (len(self.inputs), len(self.outputs))
-        return changed if same_pins else replace(changed, buses=())
+        """Return this layout with other cells. Each bus keeps those of its pins that remain; new layers get names."""
+        _require_cells(cells)
+        cells = freeze(cells[np.argsort(cells["layer"], kind="stable")])
+        layer_count = cells["layer"].max(initial=-1) + 1
+        new_layers = tuple(f"Layer {layer}" for layer in range(len(self.layers), layer_count))
+        buses = follow_buses(self.buses, self.cells, cells)
+        return replace(self, cells=cells, layers=self.layers + new_layers, buses=buses)
+
+    def add_cell(
+        self,
+        place: Place,
+        zone: int = 0,
+        *,
+        function: Function | str | None = None,
+        label: str = "",
+        polarization: float | None = None,
+    ) -> "Layout":
+        """Return this layout with one more cell, of its usual size. A `polarization` makes that a fixed cell."""
+        cell = editing.new_cell(self._site_at(place), self.cell_pitch_nm, zone, function, label, polarization)
+        return self.with_cells(editing.added(self.cells, cell))
+
+    def remove_cell(self, place: Place) -> "Layout":
+        """Return this layout without the cell at `place`."""
+        return self.with_cells(np.delete(self.cells, self.cell_at(place)))
+
+    def move_cell(self, place: Place, to: Place) -> "Layout":
+        """Return this layout with the cell at `place` centred on `to`, which no other cell may cover."""
+        return self.with_cells(editing.moved(self.cells, self.cell_at(place), self._site_at(to)))
+
+    def rezone_cell(self, place: Place, zone: int) -> "Layout":
+        """Return this layout with the cell at `place` in another clock zone."""
+        return self.with_cells(editing.rezoned(self.cells, self.cell_at(place), zone))
+
+    def _site_at(self, place: Place) -> Site:
+        if isinstance(place, str) or _is_index(place):
+            return self.site(self.cell_at(place))
+        return editing.as_site(place)
 
 
-def name_pins(labels: Sequence[str], inputs: int) -> list[str]:
-    """Name each pin: by its label, with `_2`, `_3` on repeats, or `in1`, `out1` if it has none."""
-    taken, used, repeats, names = set(labels), set[str](), dict[str, int](), []
-    for place, label in enumerate(labels):
-        stem = label or (f"in{place + 1}" if place < inputs else f"out{place - inputs + 1}")
-        name = stem
-        if not label or label in used:
-            while name in taken:
-                repeats[stem] = repeats.get(stem, 1) + 1
-                name = f"{stem}_{repeats[stem]}"
-        used.add(label)
-        taken.add(name)
-        names.append(name)
-    return names
+class HasLayout(Protocol):
+    """A circuit, as the packages that cannot import it see it."""
+
+    @property
+    def layout(self) -> Layout: ...
 
 
-def make_cells(x_nm: ArrayLike, y_nm: ArrayLike, pitch_nm: float = STANDARD_PITCH_NM) -> Array:
-    """Return unpolarized cells of QCADesigner's proportions, in zone 0 of layer 0."""
-    centres = np.stack(np.broadcast_arrays(x_nm, y_nm), axis=-1).reshape(-1, 2).astype(float)
-    cells = np.zeros(len(centres), CELL)
-    cells["x_nm"], cells["y_nm"] = centres.round(9).T
-    cells["width_nm"] = cells["height_nm"] = round(CELL_SHARE * pitch_nm, 9)
-    cells["dot_diameter_nm"] = round(0.25 * pitch_nm, 9)
-    corners = np.array([(1, -1), (1, 1), (-1, 1), (-1, -1)]) * 0.225 * pitch_nm
-    cells["dots_nm"] = (centres[:, None] + corners).round(9)
-    cells["dot_count"] = 4
-    cells["charges_c"] = charges_for(0.0)
-    cells["label"] = ""
-    return cells
+def layout_of(source: Layout | HasLayout, wanted: str = "a Layout or a Circuit") -> Layout:
+    """Return the layout that an argument of the API stands for."""
+    layout = getattr(source, "layout", source)
+    if not isinstance(layout, Layout):
+        raise WrongTypeError(f"layout is of type {type(source).__name__}; give {wanted}")
+    return layout
 
 
-def charges_for(polarization: ArrayLike) -> Array:
-    """Return the four dot charges, in coulombs, of each polarization. +1 fills dots 0 and 2."""
-    # Seven digits, as QCADesigner saves them.
-    return 8.010882e-20 * (1 + np.multiply.outer(polarization, [1, -1, 1, -1]))
+def _is_index(place: object) -> TypeGuard[int]:
+    return isinstance(place, int | np.integer) and not isinstance(place, bool)
 
 
-def polarization_of(cells: Array) -> Array:
-    """Return the polarization that each cell's saved charges give. It matters for fixed cells only."""
-    return (cells["charges_c"][:, 0] - cells["charges_c"][:, 1]) * 6.241509745e18
+def _require_cells(cells: Array) -> None:
+    wanted = "a record array with the fields of a layout's `cells`"
+    require_type("cells", cells, np.ndarray, wanted)
+    if cells.ndim != 1 or cells.dtype.names != CELL.names:
+        raise WrongTypeError(f"cells is another kind of array; give {wanted}")
+
+
+def _describe_pins(names: Sequence[str], noun: str) -> str:
+    count = counted(len(names), noun)
+    return f"{count} ({listing(names, _NAMES_IN_REPR)})" if names else count

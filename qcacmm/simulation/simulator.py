@@ -114,7 +114,8 @@ class Simulator:
             if whole := [name for name, each in self.options.rivals.items() if getattr(self.options, name)]:
                 remedy = f"set {self.options.rivals[whole[0]]} in its place"
                 raise QcacmmError(f"{whole[0]} is for a whole run, whose length is not known in steps; {remedy}")
-            drive = Drive(layout.inputs, np.empty((0, len(layout.inputs)), np.int8), exhaustive=False)
+            # A copy, since numba would compile its kernels again for a read-only array.
+            drive = Drive(layout.inputs.copy(), np.empty((0, len(layout.inputs)), np.int8), exhaustive=False)
             self._stepper = self._power_up(drive, self.options.for_run(_USUAL_CYCLES), _USUAL_CYCLES)
         return self._stepper
 
