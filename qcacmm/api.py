@@ -3,8 +3,10 @@
 from qcacmm.analysis.diagnosis import diagnose
 from qcacmm.analysis.metrics import Metrics, measure
 from qcacmm.cmm.generator import generate
+from qcacmm.cmm.readouts import Readout
 from qcacmm.cmm.session import Rule
 from qcacmm.cmm.steps import Step, read_steps
+from qcacmm.cmm.tile_sets import TileSet
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.layout_writer import write_layout
@@ -22,6 +24,7 @@ from qcacmm.simulation.circuit import Circuit, default_options
 from qcacmm.simulation.runs import simulate
 from qcacmm.simulation.simulator import Simulator
 from qcacmm.sweeps.campaign import plan_study, sweep
+from qcacmm.verbs.memory_files import MemoryFiles, write_memory
 from qcacmm.verification.energy import EnergyResult, energy
 from qcacmm.verification.recall import Accuracy, Recall, recall, recall_accuracy
 from qcacmm.verification.saved import verify_traces
@@ -38,9 +41,11 @@ __all__ = [
     "Finding",
     "Function",
     "Layout",
+    "MemoryFiles",
     "Metrics",
     "Mismatch",
     "QcacmmError",
+    "Readout",
     "Recall",
     "ReplayOptions",
     "Report",
@@ -49,6 +54,7 @@ __all__ = [
     "Site",
     "Step",
     "Sweep",
+    "TileSet",
     "Traces",
     "TruthTable",
     "VectorTable",
@@ -72,6 +78,7 @@ __all__ = [
     "verify",
     "verify_traces",
     "write_layout",
+    "write_memory",
     "write_options",
     "write_traces",
     "write_vectors",

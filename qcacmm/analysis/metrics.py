@@ -6,7 +6,7 @@ import numpy as np
 
 from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.cmm.spec import find_design
-from qcacmm.cmm.tiles import choose_tile
+from qcacmm.cmm.tile_sets import find_tile
 from qcacmm.model.layout import Function, Layout
 
 _NM2_PER_CM2 = 1e14
@@ -58,8 +58,8 @@ def measure(layout: Layout, graph: ZoneGraph | None = None) -> Metrics:
     left, top, right, bottom = layout.box_nm
     neurons = sites = None
     if design:
-        neurons, pitch, tile = design.spec.rows * design.spec.columns, design.spec.pitch_nm, choose_tile(design.spec)
-        sites = tile.width * tile.height if tile.name == design.timing.tile else None
+        neurons, pitch, tile = design.spec.rows * design.spec.columns, design.spec.pitch_nm, find_tile(design)
+        sites = tile.width * tile.height if tile else None
         latency: int | None = design.timing.latency
     else:
         graph = graph or ZoneGraph(layout)

@@ -8,6 +8,7 @@ from qcacmm.cli import flags
 from qcacmm.formats import authorship
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.layout_writer import write_layout
+from qcacmm.formats.outputs import check_outputs
 
 
 @click.command("convert", short_help="Rewrite any layout as a clean version 2.0 file.")
@@ -24,7 +25,9 @@ def command(source: Path, target: Path, force: bool) -> None:
     Example:
       qcacmm convert layout.qca clean.qca
     """
-    flags.check_outputs([(target, authorship.LAYOUT)], [] if force else [source], force)
+    # With --force, a layout may be converted in place.
+    protected = [] if force else [source]
+    check_outputs([(target, authorship.LAYOUT)], protected, force)
     layout = read_layout(source)
     write_layout(layout, target, stamp=True)
     click.echo(f"Wrote {target}: {len(layout.cells):,} cells.", err=True)

@@ -16,23 +16,29 @@ _FIELDS = {
 """The settings in which a generated layout can differ from the defaults, as the dialog names and orders them."""
 
 
-def describe_dialogs(options: CosineOptions, table: Path, vectors: int, inputs: int) -> str:
-    """Return the menus to open and the values to type, to run the vector `table` with `options`."""
+def describe_dialogs(options: CosineOptions, vectors_path: Path, vectors: int, inputs: int) -> str:
+    """Return the menus to open and the values to type, to run a vector table with `options`."""
     defaults = BistableOptions(samples=QCADESIGNER_SAMPLES)
     changed = {name: getattr(options, name) for name in _FIELDS if getattr(options, name) != getattr(defaults, name)}
+    engine_menu = "  Simulation Engine Setup > Bistable Approximation"
+    if changed:
+        engine_menu += " > Options:"
     lines = [
         "To run it in QCADesigner, from its Simulation menu:",
-        f"  Simulation Type Setup > Vector Table > Open: {table}",
-        "  Simulation Engine Setup > Bistable Approximation" + (" > Options:" if changed else ""),
+        f"  Simulation Type Setup > Vector Table > Open: {vectors_path}",
+        engine_menu,
         *(f"    {_FIELDS[name]} {_without_point(value)}" for name, value in changed.items()),
     ]
     if changed.keys() - {"samples"}:
         lines.append("  Type them as they stand: under a decimal comma locale, QCADesigner reads 9.8e-22 as 9.")
+    # An exhaustive run counts through all input values twice.
+    exhaustive_cycles = 2 * 2**inputs
     warnings = [
         crash_warning(options.samples or QCADESIGNER_SAMPLES, vectors),
-        default_run_warning(2 << inputs, f"an exhaustive run of {inputs} inputs"),
+        default_run_warning(exhaustive_cycles, f"an exhaustive run of {inputs} inputs"),
     ]
-    return "\n".join([*lines, *(f"Warning: {warning}" for warning in warnings if warning)])
+    lines += [f"Warning: {warning}" for warning in warnings if warning]
+    return "\n".join(lines)
 
 
 def _without_point(value: float) -> str:

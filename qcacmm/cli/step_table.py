@@ -1,6 +1,7 @@
 """A memory's run as a table with a row for each vector."""
 
 from qcacmm.cli.terminal import format_table
+from qcacmm.cmm.readouts import Readout
 from qcacmm.cmm.spec import Design
 from qcacmm.cmm.steps import ABSENT, SHARED, Step, Timeline
 from qcacmm.model.marks import MEANINGS, explain_marks
@@ -49,9 +50,9 @@ def _count_memory(step: Step) -> str:
     return ", ".join([f"{bits.count('1')} of {len(bits)} set", *others])
 
 
-def _spell_answer(step: Step, readout: str) -> str:
+def _spell_answer(step: Step, readout: Readout) -> str:
     is_empty = "1" not in step.x and "1" in step.answer
-    return f"({step.answer})" if readout == "willshaw" and is_empty else step.answer
+    return f"({step.answer})" if readout.fires_when_idle and is_empty else step.answer
 
 
 def _explain_answers(design: Design, serial: bool) -> str:

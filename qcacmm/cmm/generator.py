@@ -1,180 +1,189 @@
-"""Builds the layout of a memory from its tiles and wires."""
+"""Builds the layout of a memory."""
+
+from numbers import Integral, Real
+from types import NoneType
 
 import numpy as np
 
 from qcacmm import limits
-from qcacmm.cmm.spec import CmmSpec, Design, Timing, describe
-from qcacmm.cmm.tiles import Spot, Tile, choose_spine, choose_tile
-from qcacmm.cmm.wiring import input_line, output_line
-from qcacmm.model.layout import Array, Bus, Function, Layout, Mode, Note, charges_for, make_cells
+from qcacmm.cmm.floorplan import Floorplan
+from qcacmm.cmm.readouts import Readout, Serial, Threshold
+from qcacmm.cmm.spec import CmmSpec, Design, describe
+from qcacmm.cmm.tile_sets import TileSet
+from qcacmm.errors import QcacmmError, WrongTypeError, require_type
+from qcacmm.model.cells import STANDARD_PITCH_NM, ZONES, Array, Function, Mode, charges_for, make_cells
+from qcacmm.model.layout import Bus, Layout, Note
 from qcacmm.model.readonly import freeze
 
 _LAYERS = ("Main Cell Layer", "Via Layer", "Crossover Layer")
-_MARGIN = 6
-_BIAS = {"+": 1, "-": -1}
+_MARGIN_SITES = 6
+"""Free sites above and left of the cells, which leave room for the description and the labels."""
+
+_FEWEST_CELLS = 20
+"""Of a neuron, for each unit of its threshold."""
 
 
 def generate(
     *,
-    rows: int = 1,
-    columns: int = 1,
-    readout: str = "serial",
+    neurons: int | None = None,
+    vertical: bool = False,
+    rows: int | None = None,
+    columns: int | None = None,
+    cols: int | None = None,
+    readout: str | Readout | None = None,
     threshold: int | None = None,
     clear: bool = False,
     skew: str = "chip",
-    pitch_nm: float = 20.0,
+    pitch: float | None = None,
+    pitch_nm: float | None = None,
+    tiles: TileSet | None = None,
 ) -> Layout:
-    """Return the layout of a memory with `rows` x inputs and `columns` y inputs."""
-    spec = CmmSpec(
-        rows=rows, columns=columns, readout=readout, threshold=threshold, clear=clear, skew=skew, pitch_nm=pitch_nm
+    """Return the layout of a memory with `rows` x inputs and `columns` (or `cols`) y inputs, by default one of each.
+
+    `neurons` gives the paper's array instead: one row, or one column if it is `vertical`. The readout is serial, unless
+    `readout` or a `threshold` says otherwise. `pitch` (or `pitch_nm`) is the distance between cells, by default 20 nm.
+    """
+    _require_types(
+        counts={"neurons": neurons, "rows": rows, "columns": columns, "cols": cols, "threshold": threshold},
+        switches={"vertical": vertical, "clear": clear},
+        lengths={"pitch": pitch, "pitch_nm": pitch_nm},
     )
-    return build(spec)
+    require_type("skew", skew, str, "'chip' or 'stimulus'")
+    require_type("tiles", tiles, (TileSet, NoneType), "a TileSet")
+    if columns is not None and cols is not None:
+        raise QcacmmError("give columns or cols, not both")
+    if pitch_nm is not None and pitch is not None:
+        raise QcacmmError("give pitch or pitch_nm, not both")
+    if columns is None:
+        columns = cols
+    if pitch_nm is None:
+        pitch_nm = STANDARD_PITCH_NM if pitch is None else pitch
+    rows, columns = _choose_size(neurons, vertical, rows, columns)
+    spec = CmmSpec(
+        rows=rows,
+        columns=columns,
+        readout=_choose_readout(readout, threshold),
+        clear=bool(clear),
+        skew=skew.lower(),
+        pitch_nm=float(pitch_nm),
+    )
+    return build(spec, tiles)
 
 
-def build(spec: CmmSpec, tile: Tile | None = None, spine: Tile | None = None) -> Layout:
-    """Return the layout of `spec`. Give `tile`, and `spine` for a clear, to try out other cell maps."""
-    limits.check("cells at least", spec.rows * spec.columns * 20 * (spec.threshold or 1), limits.CELLS)
-    tile = tile or choose_tile(spec)
-    plan = _Plan(spec, tile, (spine or choose_spine(tile)) if spec.clear else None)
+def _require_types(counts: dict[str, object], switches: dict[str, object], lengths: dict[str, object]) -> None:
+    for name, value in counts.items():
+        if isinstance(value, bool):
+            raise WrongTypeError(f"{name} is {value}; give a whole number")
+        require_type(name, value, (Integral, NoneType), "a whole number")
+    for name, value in switches.items():
+        require_type(name, value, (Integral, np.bool_), "True or False")
+    for name, value in lengths.items():
+        require_type(name, value, (Real, NoneType), "a number of nm")
+
+
+def _choose_size(neurons: int | None, vertical: bool, rows: int | None, columns: int | None) -> tuple[int, int]:
+    """Return the rows and the columns."""
+    if neurons is None:
+        if vertical:
+            raise QcacmmError("vertical turns an array of neurons; give the size as neurons, or leave vertical out")
+        return (1 if rows is None else int(rows)), (1 if columns is None else int(columns))
+    if rows is not None or columns is not None:
+        raise QcacmmError("give the size as neurons, or as rows and columns, not both")
+    return (int(neurons), 1) if vertical else (1, int(neurons))
+
+
+def _choose_readout(readout: str | Readout | None, threshold: int | None) -> Readout:
+    if isinstance(readout, Readout):
+        if threshold not in (None, readout.threshold):
+            raise QcacmmError(f"the readout {readout!r} and the threshold {threshold} disagree; give only one")
+        return readout
+    if readout is None:
+        readout = Serial.name if threshold is None else Threshold.name
+    return Readout.named(readout, threshold)
+
+
+def build(spec: CmmSpec, tiles: TileSet | None = None) -> Layout:
+    """Return the layout of `spec`, from the standard tiles unless others are given."""
+    limits.check("cells at least", spec.neurons * _FEWEST_CELLS * spec.readout.rows_to_fire, limits.CELLS)
+    plan = Floorplan(spec, tiles or TileSet.standard())
     limits.check("cells", plan.most_cells(), limits.CELLS, "use a smaller array, or the skew in the stimulus")
-    plan.place_tiles()
-    plan.wire_inputs()
-    return _to_layout(plan, Design(spec, plan.wire_outputs()))
+    cells = freeze(_to_cells(plan))
+    description = Note(describe(Design(spec, plan.timing())), _MARGIN_SITES * spec.pitch_nm, spec.pitch_nm)
+    return Layout(cells, _LAYERS, _buses(Layout(cells, _LAYERS), spec), (description,))
 
 
-class _Plan:
-    """Cells on the grid, as rows of x, y, layer, time and bias. The array's top left site is 0,0."""
-
-    def __init__(self, spec: CmmSpec, tile: Tile, spine: Tile | None) -> None:
-        self.spec, self.tile, self.spine = spec, tile, spine
-        self.parts: list[Array] = []
-        self.pins: dict[str, Spot] = {}
-        self.row_step, self.column_step = tile.step("y"), tile.step("x")
-        self.x_port = tile.ports("x")[0][0]
-        entries = [self.x_port, tile.ports("y")[0][0]]
-        if spine:
-            self.x_port, self.clear_port = (_moved(spine.ports(role)[0][0], -spine.width, 0) for role in "xj")
-            entries += [self.x_port, self.clear_port]
-        # Whole cycles that pass before the first neuron, so that every input has a zone of its own to drive.
-        self.lead = max(-((entry.time - 1) // 4) for entry in entries)
-        self.on_chip = int(spec.skew == "chip")
-
-    def most_cells(self) -> int:
-        rows, columns = self.spec.rows, self.spec.columns
-        delays = self.row_step * rows * (rows - 1) * 5 + self.column_step * columns * (columns - 1) * 9
-        return rows * columns * len(self.tile.spots) + 60 * (rows + columns) + self.on_chip * delays
-
-    def place_tiles(self) -> None:
-        spec, tile = self.spec, self.tile
-        i, j = np.divmod(np.arange(spec.rows * spec.columns), spec.columns)
-        self._repeat(tile, j * tile.width, i * tile.height)
-        if self.spine:
-            self._repeat(self.spine, np.full(spec.rows, -self.spine.width), np.arange(spec.rows) * tile.height)
-        memory = tile.memory_spot
-        for name, row, column in zip(spec.memory_names, i.tolist(), j.tolist()):
-            self.pins[name] = self._in_tile(memory, row, column)
-        start = "+" if spec.readout == "willshaw" else "-"
-        sources = [_moved(entry, 0, -1)._replace(role=start, time=0) for entry, _ in tile.ports("s")]
-        self._add([self._in_tile(source, 0, column) for column in range(spec.columns) for source in sources])
-
-    def wire_inputs(self) -> None:
-        y_port = self.tile.ports("y")[0][0]
-        for row, name in enumerate(self.spec.x_names):
-            port, delay = self._in_tile(self.x_port, row, 0), self.lead + self.on_chip * self.row_step * row
-            self._add(input_line(port, "left", self.tile.height, port.time + 4 * delay), name)
-        for column, name in enumerate(self.spec.y_names):
-            port, delay = self._in_tile(y_port, 0, column), self.lead + self.on_chip * self.column_step * column
-            self._add(input_line(port, "top", self.tile.width, port.time + 4 * delay), name)
-        if self.spine:
-            port = self.clear_port
-            *wire, end = input_line(port, "top", 0, port.time + 4 * self.lead)
-            # The line means "keep". The pin stands on the layer above its first cell, which inverts it.
-            self._add([*wire, end, end._replace(layer=1)], "clear_in")
-
-    def wire_outputs(self) -> Timing:
-        spec, tile = self.spec, self.tile
-        end = tile.ports("s")[-1][1]
-        for place, name in enumerate(spec.z_names):
-            if spec.tapped:
-                self.pins[name] = self._in_tile(end, place, 0)
-            else:
-                zones = 1 + 4 * self.on_chip * self.column_step * (spec.columns - 1 - place)
-                self._add(output_line(self._in_tile(end, spec.rows - 1, place), tile.width, zones), name)
-        crossing = spec.rows - 1 + self.on_chip * self.column_step * (spec.columns - 1)
-        return Timing(
-            tile=tile.name,
-            latency=self.lead + (end.time + (not spec.tapped)) // 4 + crossing,
-            memory=self.lead + tile.memory_spot.time // 4,
-            row_step=self.row_step,
-            column_step=self.column_step,
-            reads=tile.reads,
-        )
-
-    def _in_tile(self, spot: Spot, row: int, column: int) -> Spot:
-        return _moved(spot, column * self.tile.width, row * self.tile.height)
-
-    def _repeat(self, tile: Tile, lefts: Array, tops: Array) -> None:
-        cells = np.tile(_as_rows(tile.spots), (len(lefts), 1, 1))
-        cells[..., 0] += lefts[:, None]
-        cells[..., 1] += tops[:, None]
-        self.parts.append(cells.reshape(-1, 5))
-
-    def _add(self, spots: list[Spot], pin: str = "") -> None:
-        self.parts.append(_as_rows(spots))
-        if pin:
-            self.pins[pin] = spots[-1]
-
-
-def _moved(spot: Spot, dx: int, dy: int) -> Spot:
-    return Spot(spot.x + dx, spot.y + dy, *spot[2:])
-
-
-def _as_rows(spots: "list[Spot] | tuple[Spot, ...]") -> Array:
-    return np.array([(*spot[:3], spot.time, _BIAS.get(spot.role, 0)) for spot in spots], np.int64)
-
-
-def _to_layout(plan: _Plan, design: Design) -> Layout:
+def _to_cells(plan: Floorplan) -> Array:
+    """Return the cells of a plan, in file order."""
     spec = plan.spec
-    x, y, layer, time, bias = np.concatenate(plan.parts).T
-    left, top, width = x.min(), y.min(), np.ptp(x) + 1
+    grid = plan.place()
+    left = grid["x"].min()
+    top = grid["y"].min()
+    width = np.ptp(grid["x"]) + 1
 
     def key(x: Array, y: Array, layer: Array) -> Array:
-        return ((y - top) * width + x - left) * 4 + layer
+        """Number the sites row by row. A spare layer makes sure that only stacked cells differ by 1."""
+        return ((y - top) * width + x - left) * (len(_LAYERS) + 1) + layer
 
-    keys = key(x, y, layer)
+    keys = key(grid["x"], grid["y"], grid["layer"])
     by_key = np.argsort(keys)
     names = [*spec.input_names, *spec.memory_names, *spec.z_names]
-    pins = by_key[np.searchsorted(keys[by_key], key(*np.array([plan.pins[name][:3] for name in names]).T))]
-    # QCADesigner lists pins in file order, so they come first in their layers, in the order of their names.
-    rank = keys.copy()
-    rank[pins] = np.arange(-len(pins), 0)
-    order = np.lexsort((rank, layer))
-    stacked = np.zeros(len(keys), bool)
-    pairs = (np.diff(keys[by_key]) == 1) & (bias[by_key[1:]] == 0) & (bias[by_key[:-1]] == 0)
-    stacked[by_key[1:][pairs]] = stacked[by_key[:-1][pairs]] = True
+    pin_keys = key(*np.transpose([plan.pins[name].place for name in names]))
+    pins = by_key[np.searchsorted(keys[by_key], pin_keys)]
+    modes = _drawing_modes(grid, keys, by_key)
 
-    pitch = spec.pitch_nm
-    cells = make_cells((x[order] - left + _MARGIN) * pitch, (y[order] - top + _MARGIN) * pitch, pitch)
-    bias, pins = bias[order], np.argsort(order)[pins]
-    cells["layer"], cells["zone"], cells["charges_c"] = layer[order], time[order] % 4, charges_for(bias)
-    cells["mode"] = np.select([stacked[order], (layer[order] > 0) & (bias == 0)], [Mode.VERTICAL, Mode.CROSSOVER])
+    # QCADesigner lists pins in file order, so they come first in their layers, in the order of their names.
+    ranks = keys.copy()
+    ranks[pins] = np.arange(-len(pins), 0)
+    order = np.lexsort((ranks, grid["layer"]))
+    pins = np.argsort(order)[pins]
+
+    x_nm = (grid["x"][order] - left + _MARGIN_SITES) * spec.pitch_nm
+    y_nm = (grid["y"][order] - top + _MARGIN_SITES) * spec.pitch_nm
+    cells = make_cells(x_nm, y_nm, spec.pitch_nm)
+    cells["layer"] = grid["layer"][order]
+    cells["zone"] = grid["time"][order] % ZONES
+    cells["mode"] = modes[order]
+
+    bias = grid["bias"][order]
+    cells["charges_c"] = charges_for(bias)
     cells["function"][bias != 0] = Function.FIXED
-    cells["label"][bias > 0], cells["label"][bias < 0] = "1.00", "-1.00"
+    cells["label"][bias > 0] = "1.00"
+    cells["label"][bias < 0] = "-1.00"
+
+    inputs, outputs = np.split(pins, [len(spec.input_names)])
+    cells["function"][inputs] = Function.INPUT
+    cells["function"][outputs] = Function.OUTPUT
     cells["label"][pins] = names
-    cells["function"][pins] = np.where(np.arange(len(names)) < len(spec.input_names), Function.INPUT, Function.OUTPUT)
-    bare = Layout(freeze(cells), _LAYERS)
-    return Layout(cells, _LAYERS, _buses(bare, spec), (Note(describe(design), _MARGIN * pitch, pitch),))
+    return cells
+
+
+def _drawing_modes(grid: Array, keys: Array, by_key: Array) -> Array:
+    """Return each cell's mode: a via where two free cells are stacked, and a crossover elsewhere above layer 0."""
+    free = grid["bias"] == 0
+    lower = by_key[:-1]
+    upper = by_key[1:]
+    stacked = (np.diff(keys[by_key]) == 1) & free[lower] & free[upper]
+    modes = np.where(free & (grid["layer"] > 0), Mode.CROSSOVER, Mode.NORMAL)
+    modes[lower[stacked]] = Mode.VERTICAL
+    modes[upper[stacked]] = Mode.VERTICAL
+    return modes
 
 
 def _buses(layout: Layout, spec: CmmSpec) -> tuple[Bus, ...]:
-    places = {name: place for names in (layout.input_names, layout.output_names) for place, name in enumerate(names)}
     groups = [("x", Function.INPUT, spec.x_names), ("y", Function.INPUT, spec.y_names)]
     memories = spec.memory_names
     if 1 in (spec.rows, spec.columns):
         groups.append(("M", Function.OUTPUT, memories))
     else:
-        groups += [
-            (f"M{i + 1}", Function.OUTPUT, memories[i * spec.columns :][: spec.columns]) for i in range(spec.rows)
-        ]
+        for row in range(spec.rows):
+            first = row * spec.columns
+            groups.append((f"M{row + 1}", Function.OUTPUT, memories[first : first + spec.columns]))
     groups.append(("z", Function.OUTPUT, spec.z_names))
-    return tuple(Bus(name, kind, tuple(places[pin] for pin in pins)) for name, kind, pins in groups if len(pins) > 1)
+
+    members = {pin: member for member, pin in enumerate(layout.input_names)}
+    members |= {pin: member for member, pin in enumerate(layout.output_names)}
+    buses = []
+    for name, function, pins in groups:
+        if len(pins) > 1:
+            buses.append(Bus(name, function, tuple(members[pin] for pin in pins)))
+    return tuple(buses)

@@ -16,9 +16,13 @@ class Stream(NamedTuple):
 
 
 def remember(stream: Stream) -> tuple[Array, Array]:
-    """Return the matrix before and after each vector's write. A clear takes effect after that."""
-    shape = len(stream.x), stream.x.shape[1], stream.y.shape[1]
-    before, after, matrix = np.empty(shape, bool), np.empty(shape, bool), np.zeros(shape[1:], bool)
+    """Return the matrix before and after each vector's write, shaped (vectors, rows, columns).
+
+    A clear takes effect after its vector's write.
+    """
+    matrix = np.zeros((stream.x.shape[1], stream.y.shape[1]), bool)
+    before = np.empty((len(stream.x), *matrix.shape), bool)
+    after = np.empty_like(before)
     for vector, (x, y, clear) in enumerate(zip(*stream)):
         before[vector] = matrix
         after[vector] = matrix | np.outer(x, y)
@@ -42,4 +46,5 @@ def at_least(sums: Array, threshold: int) -> Array:
 
 def l_max(sums: Array, count: int) -> Array:
     """Fire the `count` columns with the largest sums above 0, and any that tie with the last of them."""
-    return sums >= np.maximum(np.sort(sums, axis=-1)[..., [-count]], 1)
+    last_to_fire = np.sort(sums, axis=-1)[..., [-count]]
+    return sums >= np.maximum(last_to_fire, 1)

@@ -36,7 +36,7 @@ class Rule:
 
 def _rule_of(spec: CmmSpec) -> Rule:
     """Return the rule that an array applies; for a serial array, which leaves it to us, Willshaw's."""
-    return Rule("threshold", spec.threshold) if spec.threshold else Rule()
+    return Rule("threshold", spec.readout.threshold) if spec.readout.threshold else Rule()
 
 
 class Session:
@@ -49,9 +49,9 @@ class Session:
         require_pins(layout, spec := design.spec)
         self.design: Design = design
         self.rule = rule or _rule_of(spec)
-        if spec.readout != "serial" and self.rule != _rule_of(spec):
+        if not spec.readout.is_serial and self.rule != _rule_of(spec):
             raise QcacmmError(
-                f"its {spec.readout} readout is fixed on the chip; a serial array suits any rule", layout.source
+                f"its {spec.readout.name} readout is fixed on the chip; a serial array suits any rule", layout.source
             )
         most = spec.columns if self.rule.name == "lmax" else spec.rows
         if (self.rule.level or 0) > most:
@@ -95,7 +95,7 @@ class Session:
         cycles = np.array(self._times)[:, None] + schedule.z_delays(self.design)[-spec.columns :]
         bits = traces.bits[rows[:, None], cycles[..., None] + np.arange(schedule.cue_cycles(self.design))]
         fired = (
-            self.rule.apply((bits == 1).sum(axis=2), np.array(self._cues)) if spec.readout == "serial" else bits[..., 0]
+            self.rule.apply((bits == 1).sum(axis=2), np.array(self._cues)) if spec.readout.is_serial else bits[..., 0]
         )
         return self._blank_empty(np.where((bits == UNKNOWN).any(axis=2), UNKNOWN, fired))
 

@@ -1,18 +1,21 @@
 """What a memory is meant to be, and the one-line description that carries this inside its layout."""
 
 import re
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
 
 from qcacmm import limits
+from qcacmm.cmm.readouts import Readout, Serial
 from qcacmm.errors import QcacmmError, quote
 from qcacmm.model.layout import STANDARD_PITCH_NM, Layout
 
-READOUTS = ("serial", "willshaw", "threshold")
 SKEWS = ("chip", "stimulus")
+CLEAR_PIN = "clear_in"
 
 _VERSION = "qcacmm/1"
 _LONGEST_SIDE = 5_000
+_LONGEST_DELAY = 20 * _LONGEST_SIDE
+"""Cycles. A description that states more is damaged."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +24,7 @@ class CmmSpec:
 
     rows: int = 1
     columns: int = 1
-    readout: str = "serial"
-    threshold: int | None = None
+    readout: Readout = field(default_factory=Serial)
     clear: bool = False
     skew: str = "chip"
     pitch_nm: float = STANDARD_PITCH_NM
@@ -32,20 +34,25 @@ class CmmSpec:
             if size < 1:
                 raise QcacmmError(f"{size} {name}: use 1 or more")
             limits.check(name, size, _LONGEST_SIDE)
-        for name, value, choices in ("readout", self.readout, READOUTS), ("skew", self.skew, SKEWS):
-            if value not in choices:
-                raise QcacmmError(f"{name} is {value!r}; use one of {', '.join(choices)}")
-        if self.readout == "threshold" and not 1 <= (self.threshold or 0) <= self.rows:
-            raise QcacmmError(f"the threshold readout needs a threshold from 1 to {self.rows}, the number of rows")
-        if self.readout != "threshold" and self.threshold is not None:
-            raise QcacmmError(f"the {self.readout} readout has no threshold; use the threshold readout")
+        if self.skew not in SKEWS:
+            raise QcacmmError(f"skew is {self.skew!r}; use one of {', '.join(SKEWS)}")
+        self.readout.require_rows(self.rows)
         if not 0.01 <= self.pitch_nm <= 1000:
             raise QcacmmError(f"pitch is {self.pitch_nm} nm; use a value from 0.01 to 1000")
 
     @property
+    def neurons(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def skew_on_chip(self) -> bool:
+        """Whether delay lines make up for the time that signals take to cross the array. If not, the stimulus does."""
+        return self.skew == "chip"
+
+    @property
     def tapped(self) -> bool:
         """Whether this is the paper's vertical array, whose wire is tapped below each row."""
-        return self.readout == "serial" and self.columns == 1 and self.rows > 1
+        return self.readout.is_tapped(self.rows, self.columns)
 
     @property
     def x_names(self) -> list[str]:
@@ -61,14 +68,17 @@ class CmmSpec:
 
     @property
     def input_names(self) -> list[str]:
-        return [*self.x_names, *self.y_names, *["clear_in"] * self.clear]
+        names = [*self.x_names, *self.y_names]
+        if self.clear:
+            names.append(CLEAR_PIN)
+        return names
 
     @property
     def memory_names(self) -> list[str]:
         """The memory cells, row by row."""
         if 1 in (self.rows, self.columns):
-            return [f"M{place + 1}" for place in range(self.rows * self.columns)]
-        return [f"M{i + 1}_{j + 1}" for i in range(self.rows) for j in range(self.columns)]
+            return [f"M{place + 1}" for place in range(self.neurons)]
+        return [f"M{row + 1}_{column + 1}" for row in range(self.rows) for column in range(self.columns)]
 
 
 def _numbered(stem: str, ending: str, count: int) -> list[str]:
@@ -93,7 +103,7 @@ class Timing:
 
     def __post_init__(self) -> None:
         delays = self.latency, self.memory, self.row_step, self.column_step
-        if not all(0 <= delay <= 20 * _LONGEST_SIDE for delay in delays) or self.reads not in ("old", "new"):
+        if not all(0 <= delay <= _LONGEST_DELAY for delay in delays) or self.reads not in ("old", "new"):
             raise QcacmmError("its timing is out of range")
 
 
@@ -106,9 +116,19 @@ class Design(NamedTuple):
 
 def describe(design: Design) -> str:
     """Return the description, which `generate` puts on the drawing layer because QCADesigner keeps labels there."""
-    values = {entry.name: getattr(part, entry.name) for part in design for entry in fields(part)}
-    values |= {"clear": "yes" if design.spec.clear else "no", "pitch_nm": f"{design.spec.pitch_nm:.12g}"}
-    return " ".join([_VERSION, *(f"{key}={value}" for key, value in values.items() if value is not None)])
+    spec = design.spec
+    values = {
+        "rows": spec.rows,
+        "columns": spec.columns,
+        "readout": spec.readout.name,
+        "threshold": spec.readout.threshold,
+        "clear": "yes" if spec.clear else "no",
+        "skew": spec.skew,
+        "pitch_nm": f"{spec.pitch_nm:.12g}",
+        **asdict(design.timing),
+    }
+    words = [f"{key}={value}" for key, value in values.items() if value is not None]
+    return " ".join([_VERSION, *words])
 
 
 def find_design(layout: Layout) -> Design | None:
@@ -121,20 +141,44 @@ def find_design(layout: Layout) -> Design | None:
     version, *words = notes[0].split()
     if version != _VERSION:
         raise QcacmmError(f"its description is of version {quote(version)}; upgrade qcacmm", layout.source)
-    values = dict(word.partition("=")[::2] for word in words)
     try:
-        design = Design(CmmSpec(**_convert(CmmSpec, values)), Timing(**_convert(Timing, values)))
-        limits.check("neurons", design.spec.rows * design.spec.columns, limits.CELLS)
+        design = _parse_description(words)
+        limits.check("neurons", design.spec.neurons, limits.CELLS)
     except (KeyError, ValueError, QcacmmError) as error:
         problem = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise QcacmmError(f"its description is damaged ({problem}); restore that label", layout.source) from error
     return design
 
 
-def _convert(kind: type, values: dict[str, str]) -> dict[str, Any]:
-    readers: dict[Any, Any] = {bool: lambda text: bool(("no", "yes").index(text)), int | None: int}
-    wanted = [entry for entry in fields(kind) if entry.default is not None or entry.name in values]
-    return {entry.name: readers.get(entry.type, entry.type)(values[entry.name]) for entry in wanted}
+def _parse_description(words: list[str]) -> Design:
+    values = {}
+    for word in words:
+        key, _, value = word.partition("=")
+        values[key] = value
+    threshold = int(values["threshold"]) if "threshold" in values else None
+    spec = CmmSpec(
+        rows=int(values["rows"]),
+        columns=int(values["columns"]),
+        readout=Readout.named(values["readout"], threshold),
+        clear=_parse_clear(values["clear"]),
+        skew=values["skew"],
+        pitch_nm=float(values["pitch_nm"]),
+    )
+    timing = Timing(
+        tile=values["tile"],
+        latency=int(values["latency"]),
+        memory=int(values["memory"]),
+        row_step=int(values["row_step"]),
+        column_step=int(values["column_step"]),
+        reads=values["reads"],
+    )
+    return Design(spec, timing)
+
+
+def _parse_clear(text: str) -> bool:
+    if text not in ("yes", "no"):
+        raise QcacmmError(f"clear is {quote(text)}, not yes or no")
+    return text == "yes"
 
 
 def require_pins(layout: Layout, spec: CmmSpec) -> None:

@@ -11,8 +11,8 @@ import numpy as np
 
 from qcacmm.cmm import schedule
 from qcacmm.cmm.spec import Design, find_design, require_pins
-from qcacmm.errors import QcacmmError
-from qcacmm.model.layout import Array, Layout
+from qcacmm.errors import QcacmmError, require_type
+from qcacmm.model.layout import Array, HasLayout, Layout, layout_of
 from qcacmm.model.marks import UNREAD, as_word, mark_values
 from qcacmm.model.selection import Caption
 from qcacmm.model.signals import Traces
@@ -40,6 +40,14 @@ class Step(NamedTuple):
     answer: str
 
 
+class _Inputs(NamedTuple):
+    """The marks of one vector's inputs. `clear` is empty if there is no such pin."""
+
+    x: Array
+    y: Array
+    clear: Array
+
+
 class Timeline:
     """The steps of one run. Vector v is presented in cycle v."""
 
@@ -48,10 +56,10 @@ class Timeline:
         self.design = design
         self._traces = traces
         self._marks = mark_values(traces, races)
-        self._memory_rows = self._rows(spec.memory_names)
+        self._memory_tracks = self._tracks(spec.memory_names)
         self._memory_delays = schedule.memory_delays(design)
         # A vertical array has a tap below each row, of which the last is its output.
-        self._z_rows = self._rows(spec.z_names[-spec.columns :])
+        self._z_tracks = self._tracks(spec.z_names[-spec.columns :])
         self._z_delays = schedule.z_delays(design)[-spec.columns :]
         self._slots = np.arange(schedule.cue_cycles(design))
 
@@ -59,7 +67,8 @@ class Timeline:
         delays = schedule.input_delays(design)
         self._early = int(delays.max())
         vectors = np.arange(-self._early, traces.cycles + 1)
-        self._inputs = self._read(self._rows(spec.input_names), vectors[:, None] + delays)
+        self._inputs = self._read(self._tracks(spec.input_names), vectors[:, None] + delays)
+        # How many rows can have put a bit into each slot of a serial wire.
         self._on_wire = np.zeros(len(vectors) + len(self._slots), int)
         for slot in self._slots:
             self._on_wire[slot : slot + len(vectors)] += self._inputs[:, slot] == b"1"
@@ -70,8 +79,8 @@ class Timeline:
         used = np.flatnonzero((self._inputs == b"1").any(axis=1)) - self._early
         cycles_read = (~np.isnan(self._traces.held)).sum(axis=1)
         complete = min(
-            (cycles_read[self._memory_rows] - self._memory_delays).min(),
-            (cycles_read[self._z_rows] - self._z_delays - self._slots[-1]).min(),
+            (cycles_read[self._memory_tracks] - self._memory_delays).min(),
+            (cycles_read[self._z_tracks] - self._z_delays - self._slots[-1]).min(),
         )
         return range(used.min(initial=0), max(used.max(initial=0) + 1, complete))
 
@@ -87,17 +96,18 @@ class Timeline:
 
     def step(self, vector: int) -> Step:
         x, y, _ = self._inputs_of(vector)
+        action = self.action(vector)
         memory = tuple(map(as_word, self._memory_after(vector)))
-        z = self._read(self._z_rows, vector + self._z_delays + self._slots[:, None])
+        z = self._read(self._z_tracks, vector + self._z_delays + self._slots[:, None])
         if vector < 0:
             z[:] = ABSENT
         if len(self._slots) == 1:
-            return Step(vector, self.action(vector), as_word(x), as_word(y), memory, (), as_word(z))
+            return Step(vector, action, as_word(x), as_word(y), memory, (), as_word(z))
         crowded = self._on_wire[self._early + vector + self._slots] > 1
         z[crowded[:, None] & (z == b"1")] = SHARED
         z[x == b"0"] = ABSENT
         answer = "".join(_willshaw(as_word(column)) for column in z.T)
-        return Step(vector, self.action(vector), as_word(x), as_word(y), memory, tuple(map(as_word, z)), answer)
+        return Step(vector, action, as_word(x), as_word(y), memory, tuple(map(as_word, z)), answer)
 
     def captions(self, cycles: range) -> list[Caption]:
         """Return labels for a plot of `cycles`: each step where it goes in, and each x where its answer comes out."""
@@ -109,7 +119,7 @@ class Timeline:
 
         latency = int(self._z_delays[0])
         asked = range(max(cycles.start - latency - len(self._slots), 0), cycles.stop - latency)
-        cues = [vector for vector in asked if b"1" in self._inputs_of(vector)[0]]
+        cues = [vector for vector in asked if b"1" in self._inputs_of(vector).x]
         answers = []
         for cue, following in pairwise([*cues, asked.stop]):
             end = min(cue + len(self._slots), following)
@@ -119,25 +129,25 @@ class Timeline:
     def _memory_after(self, vector: int) -> Array:
         """A clear acts after its vector's own write has shown, so its effect is read together with the next write."""
         spec = self.design.spec
-        clears = b"1" in self._inputs_of(vector)[2]
+        clears = b"1" in self._inputs_of(vector).clear
         shown_with = vector + 1 if clears else vector
-        memory = self._read(self._memory_rows, shown_with + self._memory_delays).reshape(spec.rows, spec.columns)
+        memory = self._read(self._memory_tracks, shown_with + self._memory_delays).reshape(spec.rows, spec.columns)
         if clears:
             x, y, _ = self._inputs_of(shown_with)
             memory[np.outer(x == b"1", y == b"1") & (memory == b"1")] = SHARED
         return memory
 
-    def _inputs_of(self, vector: int) -> list[Array]:
-        """Return x, y and the clear bit, if there is that pin."""
+    def _inputs_of(self, vector: int) -> _Inputs:
         spec = self.design.spec
-        return np.split(self._inputs[self._early + vector], [spec.rows, spec.rows + spec.columns])
+        marks = self._inputs[self._early + vector]
+        return _Inputs(*np.split(marks, [spec.rows, spec.rows + spec.columns]))
 
-    def _rows(self, names: Sequence[str]) -> Array:
+    def _tracks(self, names: Sequence[str]) -> Array:
         return np.array([self._traces.rows[name] for name in names])
 
-    def _read(self, rows: Array, cycles: Array) -> Array:
-        """Return the marks of the signals in `rows` in `cycles`, whose last axis runs over those signals."""
-        marks = self._marks[rows, cycles.clip(0, self._traces.cycles - 1)]
+    def _read(self, tracks: Array, cycles: Array) -> Array:
+        """Return the marks of `tracks` in `cycles`, whose last axis runs over those tracks."""
+        marks = self._marks[tracks, cycles.clip(0, self._traces.cycles - 1)]
         marks[cycles < 0] = ABSENT
         marks[cycles >= self._traces.cycles] = UNREAD
         return marks
@@ -150,12 +160,16 @@ def _willshaw(column: str) -> str:
         return ABSENT
     if "0" in bits:
         return "0"
-    return bits.replace("1", "")[:1] or "1"
+    doubts = bits.replace("1", "")
+    return doubts[0] if doubts else "1"
 
 
-def read_steps(layout: Layout, traces: Traces) -> list[Step]:
+def read_steps(layout: Layout | HasLayout, traces: Traces) -> list[Step]:
     """Return what each vector did in `traces`, which `simulate` gave for the generated memory `layout`."""
-    if not (design := find_design(layout)):
+    layout = layout_of(layout)
+    require_type("traces", traces, Traces, "the Traces that simulate returns")
+    design = find_design(layout)
+    if not design:
         raise QcacmmError("it has no qcacmm description; steps need a layout from `generate`", layout.source)
     require_pins(layout, design.spec)
     if missing := [name for name in layout.pins if name not in traces.rows]:

@@ -1,15 +1,25 @@
-"""The neuron tiles: their cell maps, and which one a memory uses."""
+"""Tiles: the cell maps from which an array is built, and their text form."""
 
-from dataclasses import dataclass, replace
-from functools import cache
-from importlib.resources import files
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from qcacmm.cmm.spec import CmmSpec
+from qcacmm.model.cells import ZONES
+
+# The roles by which the generator finds a tile's lines. tiles.txt explains the others.
+ROW_LINE = "x"
+COLUMN_LINE = "y"
+SUM_WIRE = "s"
+KEEP_LINE = "k"
+KEEP_COLUMN = "j"
+FIXED_ONE = "+"
+FIXED_ZERO = "-"
+
+_RUNS_ACROSS = (ROW_LINE, KEEP_LINE)
+"""These lines run from left to right, and the others from top to bottom."""
 
 
 class Spot(NamedTuple):
-    """A cell on the grid. `role` is a letter, or + or - for a fixed cell; `time` is in quarter cycles."""
+    """A cell on the grid of sites. `role` is a letter, or + or - for a fixed cell; `time` is in quarter cycles."""
 
     x: int
     y: int
@@ -17,89 +27,92 @@ class Spot(NamedTuple):
     role: str
     time: int = 0
 
+    @property
+    def place(self) -> tuple[int, int, int]:
+        return self.x, self.y, self.layer
 
-@dataclass(frozen=True)
+    def moved(self, dx: int, dy: int) -> "Spot":
+        return Spot(self.x + dx, self.y + dy, self.layer, self.role, self.time)
+
+
+class Line(NamedTuple):
+    """The ends of a line that crosses a tile: a cell on one edge, and the one opposite to it."""
+
+    entry: Spot
+    exit: Spot
+
+
+@dataclass(frozen=True, kw_only=True)
 class Tile:
-    """A rectangle of `width` by `height` sites. `memory` is the x, y and layer of its output cell."""
+    """A rectangle of `width` by `height` sites. The other fields are the facts that `tiles.txt` explains."""
 
     name: str
     width: int
     height: int
     spots: tuple[Spot, ...]
+    use: str
+    clear: bool = False
     memory: tuple[int, ...] = ()
     reads: str = "old"
+    start: int = 0
+    delay: int = 0
 
-    def ports(self, role: str) -> list[tuple[Spot, Spot]]:
-        """Return the entry and exit of each line with this role: a cell on one edge, and one opposite to it."""
-        cells = {spot[:3]: spot for spot in self.spots if spot.role == role}
-        dx, dy = (self.width - 1, 0) if role in "xk" else (0, self.height - 1)
-        return [
-            (spot, cells[x + dx, y + dy, z])
-            for (x, y, z), spot in sorted(cells.items())
-            if (x + dx, y + dy, z) in cells
-        ]
+    def lines(self, role: str) -> list[Line]:
+        """Return the lines with this role, from the left and the top."""
+        spots = {spot.place: spot for spot in self.spots if spot.role == role}
+        crossing = (self.width - 1, 0) if role in _RUNS_ACROSS else (0, self.height - 1)
+        lines = []
+        for entry in sorted(spots.values()):
+            opposite = entry.moved(*crossing).place
+            if opposite in spots:
+                lines.append(Line(entry, spots[opposite]))
+        return lines
+
+    def entry(self, role: str) -> Spot:
+        return self.lines(role)[0].entry
 
     def step(self, role: str) -> int:
         """Return the cycles that a line takes to cross the tile."""
-        entry, exit_ = self.ports(role)[0]
-        return (exit_.time + 1 - entry.time) // 4
+        line = self.lines(role)[0]
+        return (line.exit.time + 1 - line.entry.time) // ZONES
+
+    @property
+    def answer_spot(self) -> Spot:
+        """Where the answer leaves the tile: at the end of its last sum wire."""
+        return self.lines(SUM_WIRE)[-1].exit
 
     @property
     def memory_spot(self) -> Spot:
-        return next(spot for spot in self.spots if spot[:3] == self.memory)
+        return next(spot for spot in self.spots if spot.place == self.memory)
 
 
-def parse_tiles(text: str) -> dict[str, Tile]:
+def parse_tiles(text: str) -> tuple[Tile, ...]:
     """Parse cell maps in the form of `tiles.txt`."""
-    tiles = {}
-    lines = "\n".join(line for line in text.splitlines() if line.strip() and not line.startswith("#"))
-    for part in lines.split("[")[1:]:
-        head, *rows = part.splitlines()
-        name, _, rest = head.partition("]")
-        facts = dict(word.split("=") for word in rest.split())
-        spots = [
-            Spot(x, y, layer, word[0], int(word[1:] or 0))
-            for y, row in enumerate(rows)
-            for layer, words in enumerate(row.split("|"))
-            for x, word in enumerate(words.split())
-            if word != "."
-        ]
-        memory = tuple(int(number) for number in facts.get("memory", "").split(",") if number)
-        width = len(rows[0].split("|")[0].split())
-        tiles[name] = Tile(name, width, len(rows), tuple(spots), memory, facts.get("reads", "old"))
-    return tiles
+    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
+    _, *maps = "\n".join(lines).split("[")
+    return tuple(map(_parse_tile, maps))
 
 
-@cache
-def library() -> dict[str, Tile]:
-    return parse_tiles(files(__package__).joinpath("tiles.txt").read_text(encoding="utf-8"))
-
-
-def choose_tile(spec: CmmSpec) -> Tile:
-    """Return the neuron for a memory."""
-    ending, count = "C" if spec.clear else "", spec.threshold or 1
-    if spec.readout == "willshaw":
-        return library()["WC" if spec.clear else "W42"]
-    if count > 1:
-        return replace(
-            _counter(library()["HEAD" + ending], library()["SLICE" + ending], count), name=f"T{count}{ending}"
-        )
-    return library()[("S" if spec.readout == "serial" and spec.rows > 1 else "OR") + ending]
-
-
-def choose_spine(tile: Tile) -> Tile:
-    """Return the piece that brings the clear to a row of `tile`. The clear must travel down as fast as y does."""
-    return library()["SPINE" if tile.step("y") == 1 else "SPINE_SC"]
-
-
-def _counter(head: Tile, piece: Tile, count: int) -> Tile:
-    """Return `head` with `count` slices. Slice k's wire says whether more than k rows have answered so far."""
-    spots = list(head.spots)
-    for k in range(count):
-        left, start = head.width + piece.width * k, 7 + 2 * k
-        spots += [spot._replace(x=left + spot.x, time=start + spot.time) for spot in piece.spots]
-    # The lines that cross the slices take whole cycles, so that every tile has the same zones.
-    length, zones = piece.width * count + 1, 4 * (count // 2)
-    for _, end in head.ports("x") + head.ports("k"):
-        spots += [end._replace(x=head.width + i, time=end.time + 1 + i * zones // length) for i in range(length)]
-    return replace(head, width=head.width + length, spots=tuple(spots))
+def _parse_tile(text: str) -> Tile:
+    head, *rows = text.splitlines()
+    name, _, rest = head.partition("]")
+    facts = dict(word.split("=") for word in rest.split())
+    spots = []
+    for y, row in enumerate(rows):
+        for layer, words in enumerate(row.split("|")):
+            for x, word in enumerate(words.split()):
+                if word != ".":
+                    spots.append(Spot(x, y, layer, role=word[0], time=int(word[1:] or 0)))
+    first_layer, _, _ = rows[0].partition("|")
+    return Tile(
+        name=name,
+        width=len(first_layer.split()),
+        height=len(rows),
+        spots=tuple(spots),
+        use=facts["use"],
+        clear=facts.get("clear") == "yes",
+        memory=tuple(map(int, facts["memory"].split(","))) if "memory" in facts else (),
+        reads=facts.get("reads", "old"),
+        start=int(facts.get("start", 0)),
+        delay=int(facts.get("delay", 0)),
+    )

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from qcacmm import limits
-from qcacmm.errors import QcacmmError
+from qcacmm.errors import QcacmmError, require_type
 
 PathLike = str | os.PathLike[str]
 
@@ -27,10 +27,16 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
+def as_path(path: PathLike) -> Path:
+    """Return the path that an argument of the API gives."""
+    require_type("path", path, (str, os.PathLike), "a file's name or a Path")
+    return Path(path)
+
+
 @contextmanager
 def _open_text(path: PathLike) -> Iterator[IO[str]]:
     """Open a file in UTF-8, UTF-16 or UTF-32. A byte that is not UTF-8 comes through as `_UNDECODED`."""
-    with explained(path), Path(path).open("rb") as file:
+    with explained(path), as_path(path).open("rb") as file:
         try:
             yield io.TextIOWrapper(file, json.detect_encoding(file.peek()), errors="surrogateescape")
         except UnicodeDecodeError as error:
@@ -91,11 +97,12 @@ def digest(path: PathLike) -> str:
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file that takes the place of `path` only once it is whole."""
     with explained(path):
-        if Path(path).exists() and not Path(path).is_file():
-            with suppress(BrokenPipeError), Path(path).open("wb") as device:
+        target = as_path(path)
+        if target.exists() and not target.is_file():
+            with suppress(BrokenPipeError), target.open("wb") as device:
                 yield device
             return
-        target = Path(path).resolve()
+        target = target.resolve()
         draft = target.with_name(f".qcacmm-{os.urandom(6).hex()}.tmp")
         with _removing(draft):
             with draft.open("xb") as file:
@@ -156,7 +163,7 @@ def is_unedited(path: PathLike) -> bool:
 
 def choose_by_suffix(path: PathLike, choices: dict[str, Any]) -> Any:
     """Return the entry of `choices` for the extension of `path`."""
-    suffix = Path(path).suffix.lower()
+    suffix = as_path(path).suffix.lower()
     if suffix not in choices:
         raise QcacmmError(f"the extension gives the format; use one of {', '.join(choices)}", path)
     return choices[suffix]

@@ -7,7 +7,7 @@ import numpy as np
 
 from qcacmm.formats.buses import format_buses
 from qcacmm.formats.files import PathLike, write_text
-from qcacmm.model.layout import Array, Function, Layout, Mode
+from qcacmm.model.layout import Array, Function, HasLayout, Layout, Mode, layout_of
 
 _BLUE, _WHITE = (0, 0, 65535), (65535, 65535, 65535)
 _ZONE_COLOURS = (0, 65535, 0), (65535, 0, 65535), (0, 65535, 65535), _WHITE
@@ -16,9 +16,9 @@ _LETTER_NM, _LINE_NM = 10, 23
 _BATCH = 4096
 
 
-def write_layout(layout: Layout, path: PathLike, *, stamp: bool = False) -> None:
+def write_layout(layout: Layout | HasLayout, path: PathLike, *, stamp: bool = False) -> None:
     """Write a layout atomically. With `stamp`, a checksum shows later whether someone has edited it."""
-    write_text(path, format_layout(layout), stamp=stamp)
+    write_text(path, format_layout(layout_of(layout)), stamp=stamp)
 
 
 def format_layout(layout: Layout) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qcacmm.errors import QcacmmError, quote
+from qcacmm.errors import QcacmmError, quote, require_type
 from qcacmm.formats.files import PathLike, read_text, write_text
 from qcacmm.formats.numbers import parse_number, parse_truth
 from qcacmm.formats.option_keys import KINDS, check_key
@@ -43,6 +43,7 @@ def read_engine(path: PathLike) -> str:
 def read_options(path: PathLike, defaults: AnyOptions) -> AnyOptions:
     """Return `defaults` with the values that the file gives for their engine."""
     content = read_text(path)
+    require_type("defaults", defaults, Options, "options, such as BistableOptions()")
     document = Document(path, _KEYS, _SECTIONS, [content])
     sections = document.find(defaults.section)[:1]
     if not len(sections):
@@ -91,6 +92,7 @@ def _refuse_unread_lines(document: Document, lines: list[str], section: int, nam
 
 def write_options(options: Options, path: PathLike, *, stamp: bool = False) -> None:
     """Write every key that QCADesigner reads, since it takes a missing one for 0."""
+    require_type("options", options, Options, "options, such as BistableOptions()")
     values: dict[str, Any] = {"engine": options.engine, "animate_simulation": False, "randomize_cells": True}
     values |= options.required_keys
     for name, setting in settings_of(options).items():

@@ -5,6 +5,7 @@ from typing import IO
 
 import numpy as np
 
+from qcacmm.errors import require_type
 from qcacmm.formats.files import TRACES_START, PathLike, choose_by_suffix, replacing
 from qcacmm.formats.floats import format_floats, join_floats
 from qcacmm.formats.results import write_results
@@ -52,6 +53,7 @@ WRITERS: dict[str, Callable[[Traces, IO[bytes]], None]] = {
 
 def write_traces(traces: Traces, path: PathLike) -> None:
     """Write traces as .sim (QCADesigner's saved results), .csv, .npz or .vcd."""
+    require_type("traces", traces, Traces, "the Traces that simulate returns")
     writer = choose_by_suffix(path, WRITERS)
     with replacing(path) as file:
         writer(traces, file)

@@ -12,7 +12,7 @@ from qcacmm.formats.files import PathLike, read_text
 from qcacmm.formats.numbers import parse_truth
 from qcacmm.formats.tables import Table, column_of, parse_table
 from qcacmm.model.checks import TruthTable
-from qcacmm.model.layout import Array, Bus, Function, Layout, name_pins
+from qcacmm.model.layout import Array, Bus, Function, HasLayout, Layout, layout_of, name_pins
 from qcacmm.model.signals import UNKNOWN, Traces
 
 _DONT_CARE = {"x", "-", "?", "*", "d", "dc", "\N{EN DASH}", "\N{EM DASH}"}
@@ -39,23 +39,25 @@ class Pins(NamedTuple):
         return {bus.name: [self.outputs[member] for member in bus.members] for bus in buses}
 
 
-def pins_of(circuit: Layout | Traces) -> Pins:
-    if isinstance(circuit, Layout):
-        return Pins(circuit.input_names, circuit.output_names, circuit.buses)
-    inputs, outputs = (
-        [s.name for s in circuit.signals if s.function == kind] for kind in (Function.INPUT, Function.OUTPUT)
-    )
-    return Pins(inputs, outputs, circuit.buses)
+def pins_of(circuit: Layout | HasLayout | Traces) -> Pins:
+    if isinstance(circuit, Traces):
+        inputs = [signal.name for signal in circuit.signals if signal.function == Function.INPUT]
+        outputs = [signal.name for signal in circuit.signals if signal.function == Function.OUTPUT]
+        return Pins(inputs, outputs, circuit.buses)
+    layout = layout_of(circuit, "a Layout, a Circuit or Traces")
+    return Pins(layout.input_names, layout.output_names, layout.buses)
 
 
-def read_truth_table(path: PathLike, circuit: Layout | Traces, *, sequence: bool | None = None) -> TruthTable:
+def read_truth_table(
+    path: PathLike, circuit: Layout | HasLayout | Traces, *, sequence: bool | None = None
+) -> TruthTable:
     """Read the bits expected of a circuit. Every input needs a column; outputs without one are not checked.
 
     Unless `sequence` says otherwise, a table is a sequence if it has a cycle, step or time column, or if a vector is
     repeated with other outputs.
     """
-    pins = pins_of(circuit)
     text = read_text(path)
+    pins = pins_of(circuit)
     table, bits = parse_bits(text, path, pins, loose_inputs=True)
     outputs = tuple(name for name in pins.outputs if name in bits)
     if not any((bits[name] != UNKNOWN).any() for name in outputs):

@@ -1,23 +1,27 @@
 """Stimuli: QCADesigner's vector tables, and CSV with a header of pin names."""
 
 import re
+from numbers import Integral
+from types import NoneType
 
 import numpy as np
 
-from qcacmm.errors import QcacmmError, listing, quote
+from qcacmm.errors import QcacmmError, listing, quote, require_type
 from qcacmm.formats.files import PathLike, read_text, write_text
 from qcacmm.formats.truth_table import parse_bits, pins_of
 from qcacmm.formats.vector_columns import bind_columns
-from qcacmm.model.layout import Layout
+from qcacmm.model.layout import HasLayout, Layout, layout_of
 from qcacmm.model.options import QCADESIGNER_SAMPLES, crash_warning, usual_samples
 from qcacmm.model.signals import VectorTable, spell
 
 _MAGIC = "%%VECTOR TABLE%%"
 
 
-def read_vectors(path: PathLike, layout: Layout) -> VectorTable:
+def read_vectors(path: PathLike, layout: Layout | HasLayout) -> VectorTable:
     """Read a stimulus for `layout`. Its content tells the format."""
-    text, names = read_text(path), layout.input_names
+    text = read_text(path)
+    layout = layout_of(layout)
+    names = layout.input_names
     if not names:
         raise QcacmmError("the layout has no inputs for these vectors to drive", path, 1)
     if magic := re.search(_MAGIC, text, re.IGNORECASE):
@@ -53,19 +57,26 @@ def _parse_vector_table(text: str, path: PathLike, first_line: int, names: tuple
 
 
 def write_vectors(
-    table: VectorTable, layout: Layout, path: PathLike, *, samples: int | None = None, stamp: bool = False
+    table: VectorTable, layout: Layout | HasLayout, path: PathLike, *, samples: int | None = None, stamp: bool = False
 ) -> None:
     """Write a vector table for QCADesigner, whose columns follow the order of the inputs in `layout`.
 
     A comment tells its user to run it with `samples` samples in all; by default, enough for a layout of any kind.
     """
+    require_type("table", table, VectorTable, "a VectorTable")
+    layout = layout_of(layout)
+    require_type("samples", samples, (Integral, NoneType), "a whole number")
+    inputs = layout.input_names
+    for name in table.names:
+        if name not in inputs:
+            raise QcacmmError(f"the vectors drive {quote(name)}, but the inputs are {listing(inputs, 12)}", path)
     vectors = len(table.bits)
-    bits = np.zeros((vectors + 1, len(layout.inputs)), np.uint8)
-    places = [layout.input_names.index(name) for name in table.names]
+    bits = np.zeros((vectors + 1, len(inputs)), np.uint8)
+    places = [inputs.index(name) for name in table.names]
     bits[0, places] = 1
     bits[1:, places] = table.bits
     advice = _advise_samples(samples or usual_samples(vectors), vectors)
-    comments = [*advice, "Columns, from the left:", *layout.input_names, "Active inputs:"]
+    comments = [*advice, "Columns, from the left:", *inputs, "Active inputs:"]
     head = [_MAGIC, *(f"# {comment}" for comment in comments)]
     lines = [*head, spell(bits[0]), "# One vector a clock cycle:", *map(spell, bits[1:])]
     write_text(path, (line + "\n" for line in lines), stamp=stamp)

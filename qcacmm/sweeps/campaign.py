@@ -69,7 +69,7 @@ def _recall_session(layout: Layout, design: Design) -> Session:
     """Store a few sparse pairs, as a memory in use would hold, and ask for each."""
     spec, session, random = design.spec, Session(layout, None, design), np.random.RandomState(1)
     pairs = min(max(min(spec.rows, spec.columns) // 2, 1), 8)
-    weights = spec.threshold or max(spec.rows.bit_length() - 1, 1), max(spec.columns.bit_length() - 1, 1)
+    weights = spec.readout.threshold or max(spec.rows.bit_length() - 1, 1), max(spec.columns.bit_length() - 1, 1)
     x, y = (
         np.array([random.permutation(size) < weight for _ in range(pairs)])
         for size, weight in zip((spec.rows, spec.columns), weights)

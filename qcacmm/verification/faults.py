@@ -1,116 +1,163 @@
 """Points at the fault in a memory that has failed: the first neuron that went wrong, and the cells that were edited."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from qcacmm.cmm import schedule
 from qcacmm.cmm.generator import build
 from qcacmm.cmm.spec import Design
-from qcacmm.cmm.tiles import choose_tile
-from qcacmm.errors import QcacmmError
+from qcacmm.cmm.tile_sets import find_tile
+from qcacmm.cmm.tiles import Tile
+from qcacmm.model.cells import ZONES, Array, Function, Site, covering_cell, polarization_of
 from qcacmm.model.checks import Report
-from qcacmm.model.layout import Array, Function, Layout, Site, polarization_of
+from qcacmm.model.layout import Layout
 from qcacmm.model.signals import VectorTable
 from qcacmm.simulation.circuit import Circuit
 from qcacmm.simulation.simulator import Simulator
 
 _MOST_DIFFERENCES = 12
+_MOST_LAYERS = 1024
+_SAME_POLARIZATION = 0.01
+_SAME_PLACE = 0.001
+"""As a share of the pitch. A file's rounding stays below these two."""
+
+
+class _Culprit(NamedTuple):
+    """The neuron that first went wrong, and when."""
+
+    row: int
+    column: int
+    cycle: int
 
 
 def explain(circuit: Circuit, design: Design, report: Report) -> tuple[str, ...]:
     """Return remarks on a failed report."""
-    layout = circuit.layout
-    spec, first = design.spec, report.mismatches[0]
-    known = choose_tile(spec).name == design.timing.tile
-    row: int | None
-    if first.signal in spec.z_names:
-        column = 0 if spec.tapped else spec.z_names.index(first.signal)
-        row, cycle = _trace_wire(circuit, design, report, column) if known else (None, first.cycle)
-    else:
-        (row, column), cycle = divmod(spec.memory_names.index(first.signal), spec.columns), first.cycle
-    if row is None:
-        culprit = f"first wrong: {first.signal} in cycle {cycle}, with no neuron found at fault; see its column's wires"
-    else:
-        name = spec.memory_names[row * spec.columns + column]
-        part = "memory" if name == first.signal else "readout"
-        place = f"row {row + 1}, column {column + 1}, at {layout.site(layout.pins[name])}"
-        culprit = f"first wrong: the {part} of neuron {name} ({place}) in cycle {cycle}"
-    if not known:
-        return (
-            culprit,
-            f"its cells are not compared: this version does not generate the tile {design.timing.tile}",
-        )
-    edits = differences(layout, build(spec))
+    tile = find_tile(design)
+    blame = _blame(circuit, design, tile, report)
+    if not tile:
+        return blame, f"its cells are not compared: this version does not generate the tile {design.timing.tile}"
+    edits = differences(circuit.layout, build(design.spec))
     if not edits:
-        return culprit, "its cells are as generated, so look at the settings"
-    more = (f"... and {len(edits) - _MOST_DIFFERENCES} more cells differ",) * (len(edits) > _MOST_DIFFERENCES)
-    return culprit, *edits[:_MOST_DIFFERENCES], *more
+        return blame, "its cells are as generated, so look at the settings"
+    remarks = [blame, *edits[:_MOST_DIFFERENCES]]
+    if len(edits) > _MOST_DIFFERENCES:
+        remarks.append(f"... and {len(edits) - _MOST_DIFFERENCES} more cells differ")
+    return tuple(remarks)
 
 
-def _trace_wire(circuit: Circuit, design: Design, report: Report, column: int) -> tuple[int | None, int]:
-    """Run again with a probe on the sum wire below each row. Return the first row after which it is wrong, and when."""
-    spec, first = design.spec, report.mismatches[0]
-    layout = circuit.layout
-    if not report.traces.options:
-        return None, first.cycle
-    tile, probes = choose_tile(spec), {}
-    end, memory = tile.ports("s")[-1][1], tile.memory_spot
-    for row in range(spec.rows):
-        x, y, _ = layout.site(layout.pins[spec.memory_names[row * spec.columns + column]])
-        try:
-            probes[str(row)] = layout.cell_at(
-                Site(x + (end.x - memory.x) * spec.pitch_nm, y + (end.y - memory.y) * spec.pitch_nm, end.layer)
-            )
-        except QcacmmError:
-            continue
-    table = report.testbench.table
-    table = VectorTable(table.names, table.bits[: first.cycle + 2])
-    traces = Simulator(circuit, options=report.traces.pace).record(table, probes=probes)
-    slot = first.cycle - schedule.z_delays(design)[spec.z_names.index(first.signal)]
-    top = slot + schedule.memory_delays(design)[column] + end.time // 4 - memory.time // 4
-    for row, bit in enumerate(schedule.partial_answers(design, table, slot, column)):
-        if top + row <= first.cycle and (
-            str(row) not in probes or traces.bits[traces.rows[str(row)], top + row] != bit
-        ):
-            return row, top + row
-    return None, first.cycle
+def _blame(circuit: Circuit, design: Design, tile: Tile | None, report: Report) -> str:
+    """Return the remark on what first went wrong."""
+    spec = design.spec
+    first = report.mismatches[0]
+    culprit = None
+    if first.signal not in spec.z_names:
+        row, column = divmod(spec.memory_names.index(first.signal), spec.columns)
+        culprit = _Culprit(row, column, first.cycle)
+    elif tile and report.traces.options:
+        culprit = _trace_wire(circuit, design, tile, report)
+    if not culprit:
+        advice = "with no neuron found at fault; see its column's wires"
+        return f"first wrong: {first.signal} in cycle {first.cycle}, {advice}"
+    name = spec.memory_names[culprit.row * spec.columns + culprit.column]
+    part = "memory" if name == first.signal else "readout"
+    site = circuit.layout.site(circuit.layout.pins[name])
+    place = f"row {culprit.row + 1}, column {culprit.column + 1}, at {site}"
+    return f"first wrong: the {part} of neuron {name} ({place}) in cycle {culprit.cycle}"
+
+
+def _trace_wire(circuit: Circuit, design: Design, tile: Tile, report: Report) -> _Culprit | None:
+    """Run again with a probe on the sum wire below each row, and return the first neuron after which it is wrong."""
+    first = report.mismatches[0]
+    output = design.spec.z_names.index(first.signal)
+    column = 0 if design.spec.tapped else output
+    probes = _probes_below_rows(circuit.layout, design, tile, column)
+    whole = report.testbench.table
+    # Zones 2 and 3 are read in the cycle after their own.
+    vectors = VectorTable(whole.names, whole.bits[: first.cycle + 2])
+    traces = Simulator(circuit, options=report.traces.pace).record(vectors, probes=probes)
+
+    slot = first.cycle - schedule.z_delays(design)[output]
+    memory_to_answer = tile.answer_spot.time // ZONES - tile.memory_spot.time // ZONES
+    first_row_cycle = slot + schedule.memory_delays(design)[column] + memory_to_answer
+    for row, wanted in enumerate(schedule.partial_answers(design, vectors, slot, column)):
+        cycle = first_row_cycle + row
+        if cycle > first.cycle:
+            break
+        if str(row) not in probes or traces.bits[traces.rows[str(row)], cycle] != wanted:
+            return _Culprit(row, column, cycle)
+    return None
+
+
+def _probes_below_rows(layout: Layout, design: Design, tile: Tile, column: int) -> dict[str, int]:
+    """Return the last cell of each neuron's sum wire, under the number of its row. A missing cell is left out."""
+    spec = design.spec
+    answer = tile.answer_spot
+    dx_nm = (answer.x - tile.memory_spot.x) * spec.pitch_nm
+    dy_nm = (answer.y - tile.memory_spot.y) * spec.pitch_nm
+    probes = {}
+    for row, name in enumerate(spec.memory_names[column :: spec.columns]):
+        memory = layout.site(layout.pins[name])
+        cell = covering_cell(layout.cells, Site(memory.x_nm + dx_nm, memory.y_nm + dy_nm, answer.layer))
+        if cell is not None:
+            probes[str(row)] = cell
+    return probes
 
 
 def differences(layout: Layout, original: Layout) -> list[str]:
     """Describe how the cells of `layout` differ from those of `original`. Moving the whole layout is no difference."""
-    cells, wanted = layout.cells, original.cells
-    ours, theirs = (some.cells[[some.pins[name] for name in original.pins]] for some in (layout, original))
-    shift = [float(np.median(ours[axis] - theirs[axis])) for axis in ("x_nm", "y_nm")]
-    pitch = original.cell_pitch_nm
+    dx_nm, dy_nm = shift_nm = _shift_nm(layout, original)
+    pitch_nm = original.cell_pitch_nm
+    keys = _site_keys(layout.cells, pitch_nm, shift_nm)
+    original_keys = _site_keys(original.cells, pitch_nm, (0, 0))
+    _, shared, originals = np.intersect1d(keys, original_keys, return_indices=True)
 
-    def keys(cells: Array, dx: float, dy: float) -> Array:
-        return np.rint((cells["x_nm"] - dx) / pitch) + 1j * (
-            np.rint((cells["y_nm"] - dy) / pitch) * 1024 + cells["layer"]
-        )
+    remarks = []
+    for index in np.setdiff1d(np.arange(len(original.cells)), originals):
+        x_nm, y_nm, layer = original.site(index)
+        remarks.append(f"the cell at {Site(x_nm + dx_nm, y_nm + dy_nm, layer)} is missing")
+    for index in np.setdiff1d(np.arange(len(layout.cells)), shared):
+        remarks.append(f"the cell at {layout.site(index)} is extra")
+    for place, change in _changes(layout.cells[shared], original.cells[originals], pitch_nm, shift_nm):
+        remarks.append(f"the cell at {layout.site(shared[place])} {change}")
+    return remarks
 
-    _, here, there = np.intersect1d(keys(cells, *shift), keys(wanted, 0, 0), return_indices=True)
-    found = []
-    for index in np.setdiff1d(np.arange(len(wanted)), there):
-        x, y, layer = original.site(index)
-        found.append(f"the cell at {Site(x + shift[0], y + shift[1], layer)} is missing")
-    found += [f"the cell at {layout.site(index)} is extra" for index in np.setdiff1d(np.arange(len(cells)), here)]
-    a, b = cells[here], wanted[there]
-    fixed = (a["function"] == Function.FIXED) & (b["function"] == Function.FIXED)
-    charge_a, charge_b = polarization_of(a), polarization_of(b)
-    changes = (
-        (
-            a["function"] != b["function"],
-            lambda i: f"is {Function(a['function'][i]).name.lower()}, not {Function(b['function'][i]).name.lower()}",
-        ),
-        (~fixed & (a["zone"] != b["zone"]), lambda i: f"is in clock zone {a['zone'][i]}, not {b['zone'][i]}"),
-        (
-            fixed & (abs(charge_a - charge_b) > 0.01),
-            lambda i: f"is fixed at {charge_a[i]:+.2f}, not {charge_b[i]:+.2f}",
-        ),
-        (
-            (abs(a["dots_nm"] - b["dots_nm"] - shift) > pitch / 1000).any(axis=(1, 2)),
-            lambda _: "is moved, turned or lacks a dot",
-        ),
-    )
-    return found + [
-        f"the cell at {layout.site(here[i])} {words(i)}" for changed, words in changes for i in np.flatnonzero(changed)
-    ]
+
+def _shift_nm(layout: Layout, original: Layout) -> tuple[float, float]:
+    """Return how far the typical pin has moved, in x and in y."""
+    pins = layout.cells[[layout.pins[name] for name in original.pins]]
+    original_pins = original.cells[list(original.pins.values())]
+    dx_nm = np.median(pins["x_nm"] - original_pins["x_nm"])
+    dy_nm = np.median(pins["y_nm"] - original_pins["y_nm"])
+    return float(dx_nm), float(dy_nm)
+
+
+def _site_keys(cells: Array, pitch_nm: float, shift_nm: tuple[float, float]) -> Array:
+    """Return one number for each cell's nearest site. It is complex, so that it has room for any x and y."""
+    dx_nm, dy_nm = shift_nm
+    x = np.rint((cells["x_nm"] - dx_nm) / pitch_nm)
+    y = np.rint((cells["y_nm"] - dy_nm) / pitch_nm)
+    return x + 1j * (y * _MOST_LAYERS + cells["layer"])
+
+
+def _changes(cells: Array, originals: Array, pitch_nm: float, shift_nm: tuple[float, float]) -> list[tuple[int, str]]:
+    """Return the place of each cell that differs from the original in the same place, and how it does."""
+    changes = []
+    for place in np.flatnonzero(cells["function"] != originals["function"]).tolist():
+        function = Function(cells["function"][place]).name.lower()
+        original = Function(originals["function"][place]).name.lower()
+        changes.append((place, f"is {function}, not {original}"))
+
+    fixed = (cells["function"] == Function.FIXED) & (originals["function"] == Function.FIXED)
+    for place in np.flatnonzero(~fixed & (cells["zone"] != originals["zone"])).tolist():
+        changes.append((place, f"is in clock zone {cells['zone'][place]}, not {originals['zone'][place]}"))
+
+    values = polarization_of(cells)
+    original_values = polarization_of(originals)
+    for place in np.flatnonzero(fixed & (abs(values - original_values) > _SAME_POLARIZATION)).tolist():
+        changes.append((place, f"is fixed at {values[place]:+.2f}, not {original_values[place]:+.2f}"))
+
+    errors_nm = abs(cells["dots_nm"] - originals["dots_nm"] - shift_nm)
+    for place in np.flatnonzero((errors_nm > _SAME_PLACE * pitch_nm).any(axis=(1, 2))).tolist():
+        changes.append((place, "is moved, turned or lacks a dot"))
+    return changes

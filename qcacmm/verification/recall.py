@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qcacmm import limits
-from qcacmm.cmm.generator import build
+from qcacmm.cmm.generator import generate
 from qcacmm.cmm.session import Rule, Session, share_exact
-from qcacmm.cmm.spec import CmmSpec
 from qcacmm.engines.engine import Progress
 from qcacmm.errors import QcacmmError
 from qcacmm.model.layout import Array, Layout
@@ -50,7 +49,7 @@ class Accuracy(NamedTuple):
 def array_for(rows: int, columns: int, rule: Rule) -> Layout:
     """Return the smallest array that can apply `rule` to patterns of this size."""
     readout, threshold = ("serial", None) if rule.name == "lmax" else (rule.name, rule.level)
-    return build(CmmSpec(rows=rows, columns=columns, readout=readout, threshold=threshold, skew="stimulus"))
+    return generate(rows=rows, columns=columns, readout=readout, threshold=threshold, skew="stimulus")
 
 
 def _answers(session: Session, layout: Layout, options: CosineOptions | None, progress: Progress | None) -> Array:

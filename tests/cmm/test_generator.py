@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 import qcacmm
 from qcacmm.cmm import reference, streams
 from qcacmm.cmm.generator import build
-from qcacmm.cmm.spec import READOUTS, SKEWS, CmmSpec, find_design
+from qcacmm.cmm.readouts import READOUTS
+from qcacmm.cmm.spec import SKEWS, CmmSpec, find_design
 
 KINDS = [
     {"rows": rows, "readout": readout, "threshold": threshold, "clear": clear}
@@ -25,12 +26,11 @@ KINDS = [
 
 @st.composite
 def specs(draw, largest=7):
-    rows, readout = draw(st.integers(1, largest)), draw(st.sampled_from(READOUTS))
+    rows, readout = draw(st.integers(1, largest)), draw(st.sampled_from(list(READOUTS)))
     return CmmSpec(
         rows=rows,
         columns=draw(st.integers(1, largest)),
-        readout=readout,
-        threshold=draw(st.integers(1, rows)) if readout == "threshold" else None,
+        readout=qcacmm.Readout.named(readout, draw(st.integers(1, rows)) if readout == "threshold" else None),
         clear=draw(st.booleans()),
         skew=draw(st.sampled_from(SKEWS)),
         pitch_nm=draw(st.sampled_from([20, 1, 2.5, 33.3])),
@@ -98,7 +98,7 @@ def test_tiles_are_dense_and_folded_delays_at_most_double_the_box(readout, sites
     [
         {"rows": 0},
         {"readout": "threshold", "threshold": 2},
-        {"threshold": 1},
+        {"readout": "serial", "threshold": 1},
         {"pitch_nm": 0},
         {"rows": 999, "columns": 999},
     ],

@@ -45,7 +45,11 @@ def test_each_step_holds_what_the_boolean_memory_gives_for_that_vector(shape, sk
     stream = script.stream()
     before, after = reference.remember(stream)
     sums = reference.column_sums(stream.x, after if design.timing.reads == "new" else before)
-    answers = reference.at_least(sums, spec.threshold) if spec.threshold else reference.willshaw(sums, stream.x)
+    answers = (
+        reference.at_least(sums, spec.readout.threshold)
+        if spec.readout.threshold
+        else reference.willshaw(sums, stream.x)
+    )
 
     steps = qcacmm.read_steps(layout, qcacmm.simulate(layout, schedule.to_table(design, stream), waveforms=False))
     assert len(steps) >= len(stream.x) and answers[stream.x.any(axis=1)].any()

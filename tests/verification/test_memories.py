@@ -3,14 +3,14 @@ from circuits import edited, turned, without
 
 import qcacmm
 from qcacmm.cmm.spec import find_design
-from qcacmm.cmm.tiles import choose_tile
+from qcacmm.cmm.tile_sets import find_tile
 from qcacmm.model.layout import Function, Site, charges_for
 
 LAYOUT = qcacmm.generate(rows=3, columns=3, readout="willshaw")
 
 
 def cells_of(neuron, role, layout=LAYOUT):
-    tile, (x, y, _) = choose_tile(find_design(layout).spec), layout.site(layout.pins[neuron])
+    tile, (x, y, _) = find_tile(find_design(layout)), layout.site(layout.pins[neuron])
     spots = [spot for spot in tile.spots if spot.role == role]
     return [
         layout.cell_at(Site(x + 20 * (s.x - tile.memory[0]), y + 20 * (s.y - tile.memory[1]), s.layer)) for s in spots

@@ -1,0 +1,1 @@
+"""What the commands do, for the parts that need several packages."""
