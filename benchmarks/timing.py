@@ -19,10 +19,12 @@ start = time.perf_counter()
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 if hasattr(os, "wait4"):
     _, status, usage = os.wait4(child.pid, 0)
-    code, peak = os.waitstatus_to_exitcode(status), usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    code = os.waitstatus_to_exitcode(status)
+    peak_bytes = usage.ru_maxrss if sys.platform == "darwin" else usage.ru_maxrss * 1024
 else:
-    code, peak = child.wait(), "nan"
-print(code, time.perf_counter() - start, peak)
+    code = child.wait()
+    peak_bytes = "nan"
+print(code, time.perf_counter() - start, peak_bytes)
 """
 
 
@@ -43,10 +45,11 @@ def once(program: list[str], line: str = "", **environment: str) -> Cost:
     """Run a program, which must succeed."""
     command = [*program, *shlex.split(line)]
     launch = [sys.executable, "-c", _LAUNCHER, *command]
-    code, seconds, peak = subprocess.check_output(launch, env=os.environ | environment, text=True).split()
+    output = subprocess.check_output(launch, env=os.environ | environment, text=True)
+    code, seconds, peak_bytes = output.split()
     if code != "0":
         raise SystemExit(f"{shlex.join(command)} exited with {code}")
-    return Cost(float(seconds), float(peak) / 1e6)
+    return Cost(float(seconds), float(peak_bytes) / 1e6)
 
 
 def process(program: list[str], line: str = "") -> Cost:
@@ -67,9 +70,15 @@ def call(job: Callable[[], object]) -> float:
 def table(title: str, *header: str) -> None:
     print(f"\n### {title}\n")
     row(*header)
-    row(*["---"] * len(header))
+    row(*("---" for _ in header))
 
 
 def row(*cells: object) -> None:
-    texts = (format(cell, ".0f" if cell >= 100 else ".3g") if isinstance(cell, float) else str(cell) for cell in cells)
-    print("| " + " | ".join(texts) + " |", flush=True)
+    print("| " + " | ".join(map(_as_text, cells)) + " |", flush=True)
+
+
+def _as_text(cell: object) -> str:
+    """Give a measurement three digits, and no exponent if it is large."""
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:.0f}" if cell >= 100 else f"{cell:.3g}"

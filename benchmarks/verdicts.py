@@ -12,12 +12,16 @@ import shlex
 import subprocess
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from tabulate import tabulate
 
 import qcacmm
+from qcacmm import Function, Layout, TruthTable
 from qcacmm.verification.comparison import compare
 from qcacmm.verification.saved import with_zones
 from qcacmm.verification.verdict import choose_examiner
@@ -35,58 +39,86 @@ MEMORIES = [
 FRESH_SEEDS = 101, 102, 103
 STEADY_CYCLES = 24
 MOST_STEADY_INPUTS = 7
+ZONES = 4
+SHIFTS_NM = 1, 7
 
 
-def damage(layout, random):
-    cells = layout.cells.copy()
+class Case(NamedTuple):
+    """A layout to judge. A memory needs no table."""
+
+    name: str
+    layout: Layout
+    table: TruthTable | None = None
+
+
+def damage(layout: Layout, random: np.random.Generator) -> tuple[Layout, str]:
+    """Return the layout with one fault in a cell that is no pin, and the fault in words."""
     kind = random.choice(["delete", "rezone", "turn", "move"])
-    index = random.choice(np.flatnonzero(np.isin(cells["function"], (qcacmm.Function.NORMAL, qcacmm.Function.FIXED))))
-    centre = complex(cells["x_nm"][index], cells["y_nm"][index])
-    dots = cells["dots_nm"][index] @ [1, 1j]
+    candidates = np.isin(layout.cells["function"], (Function.NORMAL, Function.FIXED))
+    index = random.choice(np.flatnonzero(candidates))
+    fault = f"{kind} {layout.site(index)}"
+    if kind == "delete":
+        return layout.remove_cell(index), fault
+
+    cells = layout.cells.copy()
+    cell = cells[index]
+    # Points are complex numbers here, so that a turn is a product.
+    centre_nm = complex(cell["x_nm"], cell["y_nm"])
+    dots_nm = cell["dots_nm"] @ [1, 1j]
     if kind == "rezone":
-        cells["zone"][index] = (cells["zone"][index] + random.integers(1, 4)) % 4
-    if kind == "turn":
-        dots = centre + (dots - centre) * np.exp(1j * np.radians(random.choice([45, random.uniform(-45, 45)])))
-    if kind == "move":
-        step = np.round(random.uniform(1, 7) * np.exp(2j * np.pi * random.random()), 2)
-        centre += step
-        dots += step
-    cells["x_nm"][index] = centre.real
-    cells["y_nm"][index] = centre.imag
-    cells["dots_nm"][index] = np.stack([dots.real, dots.imag], axis=-1).round(5)
-    return layout.with_cells(np.delete(cells, index) if kind == "delete" else cells), f"{kind} {layout.site(index)}"
+        cell["zone"] = (cell["zone"] + random.integers(1, ZONES)) % ZONES
+    elif kind == "turn":
+        degrees = random.choice([45, random.uniform(-45, 45)])
+        dots_nm = centre_nm + (dots_nm - centre_nm) * np.exp(1j * np.radians(degrees))
+    else:
+        distance_nm = random.uniform(*SHIFTS_NM)
+        direction = np.exp(2j * np.pi * random.random())
+        shift_nm = np.round(distance_nm * direction, 2)
+        centre_nm += shift_nm
+        dots_nm += shift_nm
+    cell["x_nm"] = centre_nm.real
+    cell["y_nm"] = centre_nm.imag
+    cell["dots_nm"] = np.stack([dots_nm.real, dots_nm.imag], axis=-1).round(5)
+    return layout.with_cells(cells), fault
 
 
-def steady_table(layout):
+def steady_table(layout: Layout) -> TruthTable | None:
     """Return what the converged model answers when each vector is kept for a long time."""
-    width = len(layout.inputs)
-    if not 0 < width <= MOST_STEADY_INPUTS or not len(layout.outputs):
+    input_count = len(layout.inputs)
+    if not 0 < input_count <= MOST_STEADY_INPUTS or not layout.output_names:
         return None
-    vectors = (np.arange(2**width)[:, None] >> np.arange(width)[::-1] & 1).astype(np.int8)
+    vectors = np.array(list(product((0, 1), repeat=input_count)), np.int8)
     stimulus = qcacmm.VectorTable(layout.input_names, vectors.repeat(STEADY_CYCLES, axis=0))
-    bits = qcacmm.simulate(layout, stimulus, waveforms=False).bits[width:, STEADY_CYCLES - 2 :: STEADY_CYCLES].T
-    return qcacmm.TruthTable(layout.input_names, layout.output_names, vectors, bits) if (bits >= 0).any() else None
+    output_bits = qcacmm.simulate(layout, stimulus, waveforms=False).bits[input_count:]
+    # Not the last cycle of each vector, whose latest hold ends under the next vector.
+    answers = output_bits[:, STEADY_CYCLES - 2 :: STEADY_CYCLES].T
+    if (answers < 0).all():
+        return None
+    return TruthTable(layout.input_names, layout.output_names, vectors, answers)
 
 
-def peer_failures(peer, layout, table, folder):
+def peer_failures(peer: list[str], case: Case, folder: Path) -> int:
     """Return in how many of its runs QCADesigner fails. Each has vectors of its own."""
+    layout = case.layout
     qcacmm.write_layout(layout, folder / "a.qca")
     converged = qcacmm.Simulator(layout).record
     failures = 0
     for seed in FRESH_SEEDS:
-        examination = choose_examiner(qcacmm.Circuit(layout, expect=table, seed=seed)).examine(converged)
+        examiner = choose_examiner(qcacmm.Circuit(layout, expect=case.table, seed=seed))
+        examination = examiner.examine(converged)
         testbench = examination.reports[0].testbench
         qcacmm.write_vectors(testbench.table, layout, folder / "a.vt")
         samples = examination.method.samples_per_cycle * len(testbench.table.bits)
         flags = f"simulate a.qca --vectors a.vt --samples {samples} --seed {seed} -o a.sim"
         subprocess.run([*peer, *flags.split()], cwd=folder, stderr=subprocess.DEVNULL, check=True)
-        traces = qcacmm.read_traces(folder / "a.sim")
-        failures += not compare(testbench, with_zones(traces, layout)).passed
+        traces = with_zones(qcacmm.read_traces(folder / "a.sim"), layout)
+        if not compare(testbench, traces).passed:
+            failures += 1
     return failures
 
 
-def cases(paths, damaged, seed):
-    circuits = []
+def read_cases(paths: list[Path]) -> list[Case]:
+    cases = []
     for path in paths:
         beside = path.with_suffix(".csv")
         try:
@@ -96,39 +128,46 @@ def cases(paths, damaged, seed):
             print(f"not read: {error}")
             continue
         if table:
-            circuits.append((path.name, layout, table))
-    if not damaged:
-        yield from circuits
-    memories = [(str(spec), qcacmm.generate(**spec), None) for spec in MEMORIES]
+            cases.append(Case(path.name, layout, table))
+    return cases
+
+
+def damaged_cases(circuits: list[Case], count: int, seed: int) -> Iterator[Case]:
+    """Damage memories and circuits in turn."""
+    memories = [Case(str(arguments), qcacmm.generate(**arguments)) for arguments in MEMORIES]
     random = np.random.default_rng(seed)
-    for number in range(damaged):
-        group = circuits if circuits and number % 2 else memories
-        name, layout, table = group[random.integers(len(group))]
-        layout, fault = damage(layout, random)
-        yield f"{name}: {fault}", layout, table
+    for number in range(count):
+        group = circuits if circuits and number % 2 == 1 else memories
+        sound = group[random.integers(len(group))]
+        layout, fault = damage(sound.layout, random)
+        yield Case(f"{sound.name}: {fault}", layout, sound.table)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("layouts", nargs="*", type=Path)
     parser.add_argument("--peer", required=True, type=shlex.split)
     parser.add_argument("--damaged", type=int, default=0)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
+    cases = read_cases(arguments.layouts)
+    if arguments.damaged:
+        cases = damaged_cases(cases, arguments.damaged, arguments.seed)
     counts = Counter()
     with tempfile.TemporaryDirectory() as folder:
-        for name, layout, table in cases(arguments.layouts, arguments.damaged, arguments.seed):
+        for case in cases:
+            failures = None
             try:
-                report = qcacmm.verify(layout, table)
-                failures = (
-                    None if report.status == "fail" else peer_failures(arguments.peer, layout, table, Path(folder))
-                )
+                report = qcacmm.verify(case.layout, case.table)
+                if report.status != "fail":
+                    failures = peer_failures(arguments.peer, case, Path(folder))
             except qcacmm.QcacmmError as error:
-                print(f"not judged: {name}: {error}", flush=True)
+                print(f"not judged: {case.name}: {error}", flush=True)
                 continue
-            counts[report.status, report.runs[0].passed, failures] += 1
-            runs = "".join("." if each.passed else "x" for each in report.runs)
-            print(f"{report.status} {runs}, QCADesigner's failures {failures}: {name}", flush=True)
+            converged_run = report.runs[0]
+            counts[report.status, converged_run.passed, failures] += 1
+            marks = "".join("." if run.passed else "x" for run in report.runs)
+            print(f"{report.status} {marks}, QCADesigner's failures {failures}: {case.name}", flush=True)
     rows = [[*key, count] for key, count in sorted(counts.items(), key=str)]
     print(tabulate(rows, ["verdict", "converged model passes", "QCADesigner's failures", "layouts"]))
 
