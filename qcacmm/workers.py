@@ -18,7 +18,8 @@ _JOBS_A_THREAD = 4
 
 def cores() -> int:
     """Return how many threads to use: NUMBA_NUM_THREADS, or else the cores that this process may run on."""
-    if stated := os.environ.get("NUMBA_NUM_THREADS", "").strip():
+    stated = os.environ.get("NUMBA_NUM_THREADS", "").strip()
+    if stated:
         if not stated.isdecimal() or int(stated) < 1:
             raise QcacmmError(f"NUMBA_NUM_THREADS is {quote(stated)}; use a whole number from 1, or unset it")
         return int(stated)
@@ -44,10 +45,13 @@ def in_order(
 
 
 class Workers(NamedTuple):
+    """A pool of `size` threads."""
+
     executor: Executor
     size: int
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+        """Yield the result of `work` for each job, in order."""
         return in_order(lambda job: self.executor.submit(work, job), Future.result, jobs, self.size)
 
 

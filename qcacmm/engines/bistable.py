@@ -7,16 +7,30 @@ from threading import Event, Thread
 
 import numpy as np
 
-from qcacmm.engines.clocking import Chunk, Pace
+from qcacmm.engines.clocking import ZONES, Chunk, Pace
 from qcacmm.engines.engine import BlockEngine, Solver
-from qcacmm.engines.kernels import bistable, team
-from qcacmm.engines.packing.blocks import WIDTH, Packing, aligned
+from qcacmm.engines.kernels import bistable, relaxing, team
+from qcacmm.engines.packing.blocks import Packing
+from qcacmm.engines.packing.memory import aligned, new_record
 from qcacmm.model.layout import Array
 from qcacmm.model.options import BistableOptions
 from qcacmm.workers import cores
 
 _STRIDE = 0.15
-"""The most that a falling clock changes between solved samples, at the default tolerance."""
+"""The most that a falling clock changes between solved samples, at the default tolerance.
+
+Tuned so that races end as in QCADesigner. tests/engines/test_recorded.py has such races.
+"""
+
+_MOST_STRIDES = 2.5
+"""However loose the tolerance, the stride grows by no more than this, so that a ramp keeps several solved samples."""
+
+_FINEST_TOLERANCE = 1e-6
+"""Single precision cannot tell smaller changes from rounding."""
+
+# A helper that finds no work sleeps ever longer: it may share a core with the thread that it waits for.
+_FIRST_PAUSE_S = 0.001
+_PAUSE_GROWTH = 4
 
 
 class BistableEngine(BlockEngine[BistableOptions]):
@@ -30,75 +44,99 @@ class _BistableSolver(Solver):
     def __init__(self, packing: Packing, options: BistableOptions, threads: int | None) -> None:
         self._packing = packing
         self._options = options
-        count, strips = len(packing.blocks.zones), len(packing.blocks.strips) - 1
-        self._solver = bistable.Solver(
+        block_count = len(packing.blocks.zones)
+        strip_count = len(packing.blocks.strips) - 1
+        jobs = strip_count // 2
+        self._run = relaxing.Run(
             state=packing.new_state(),
             last=packing.new_state(),
-            debts=np.zeros(2 * count, np.float32),
-            urgencies=np.zeros(count, np.float32),
-            step=aligned(WIDTH),
-            budgets=np.zeros(team.LINE * (strips + 1), np.int64)[team.LINE :],
-            span=np.zeros(1, np.int64),
-            team=team.new_team(strips // 2),
-            # Single precision cannot tell smaller changes from rounding.
-            tolerance=max(options.tolerance, 1e-6),
+            debts=np.zeros(2 * block_count, np.float32),
+            urgencies=np.zeros(block_count, np.float32),
+            step=new_record(relaxing.STEP),
+            budgets=aligned(team.LINE * strip_count, np.int64),
+            team=team.new_team(jobs),
+            tolerance=float(max(options.tolerance, _FINEST_TOLERANCE)),
         )
-        threads = min(threads or cores(), strips // 2)
-        self._homes = [helper * (strips // 2) // threads for helper in range(1, threads)]
-        self._clocks_j, self._row, self._trend = np.full(4, options.clock_high_j), -1, np.zeros(4)
-        self._converged = True
+        threads = min(threads or cores(), jobs)
+        self._helper_homes = [helper * jobs // threads for helper in range(1, threads)]
+        # The error of interpolation grows with the square of the stride.
+        self._stride = _STRIDE * min(math.sqrt(options.tolerance / BistableOptions.tolerance), _MOST_STRIDES)
+
+        # The last step of the chunk before.
+        self._last_clocks_j = np.full(ZONES, options.clock_high_j)
+        self._last_trends = np.zeros(ZONES)
+        self._last_row = -1
+        self._last_converged = True
 
     def polarizations(self) -> Array:
-        return self._packing.polarizations(self._solver.state)
+        return self._packing.polarizations(self._run.state)
 
     def advance(self, chunk: Chunk, watched: Array) -> tuple[Array, Array]:
-        slots = self._packing.slots[watched]
         # Step 0 is where the last chunk ended. A sample at which nothing moves repeats the step before it.
         step_of = chunk.moved.cumsum()
-        clocks_j = np.vstack([self._clocks_j, chunk.clocks_j[chunk.moved]])
-        rows = np.append(self._row, chunk.rows[chunk.moved])
-        trends = np.vstack([self._trend, np.sign(np.diff(clocks_j, axis=0))])
-        breaks = (np.diff(rows) != 0) | (trends[1:] != trends[:-1]).any(axis=1)
-        stops = np.zeros(len(rows), np.int8)
-        stops[step_of[chunk.read]] = stops[-1] = stops[:-1][breaks] = 1
-        stops[1:][breaks] = 2
-
-        wanted = np.zeros(len(rows), bool)
-        wanted[step_of[chunk.keep]] = True
-        records = np.where(wanted, wanted.cumsum() - 1, -1)
-        values, converged = np.empty((wanted.sum(), len(slots)), np.float32), np.full(len(rows), self._converged)
-        if wanted[0]:
-            values[0] = self._solver.state[slots]
-        gains = (self._options.clock_high_j / (2 * clocks_j)).astype(np.float32)
-        # The error of interpolation grows with the square of the stride.
-        stride = _STRIDE * min(math.sqrt(self._options.tolerance / BistableOptions.tolerance), 2.5)
-        steps = bistable.Steps(gains, rows, stops, records, stride, self._options.max_iterations)
-        self._share(
-            partial(bistable.advance, self._packing.blocks, self._solver, steps, chunk.levels, slots, values, converged)
+        clocks_j = np.vstack([self._last_clocks_j, chunk.clocks_j[chunk.moved]])
+        trends = np.vstack([self._last_trends, np.sign(np.diff(clocks_j, axis=0))])
+        rows = np.append(self._last_row, chunk.rows[chunk.moved])
+        kept_steps = step_of[chunk.keep]
+        recorded = np.zeros(len(rows), bool)
+        recorded[kept_steps] = True
+        steps = bistable.Steps(
+            gains=(self._options.clock_high_j / (2 * clocks_j)).astype(np.float32),
+            rows=rows,
+            kinds=_kinds_of_step(rows, trends, step_of[chunk.read]),
+            records=np.where(recorded, recorded.cumsum() - 1, -1),
+            stride=self._stride,
+            max_iterations=self._options.max_iterations,
         )
-        self._clocks_j, self._row, self._trend, self._converged = clocks_j[-1], rows[-1], trends[-1], converged[-1]
+
+        slots = self._packing.slots[watched]
+        values = np.empty((np.count_nonzero(recorded), len(slots)), np.float32)
+        if recorded[0]:
+            values[0] = self._run.state[slots]
+        converged = np.full(len(rows), self._last_converged)
+        self._share(
+            partial(bistable.advance, self._packing.blocks, self._run, steps, chunk.levels, slots, values, converged)
+        )
+
+        self._last_clocks_j = clocks_j[-1]
+        self._last_trends = trends[-1]
+        self._last_row = rows[-1]
+        self._last_converged = converged[-1]
         values *= self._packing.factors[watched].astype(np.float32)
-        return values[records[step_of[chunk.keep]]], converged[step_of]
+        return values[steps.records[kept_steps]], converged[step_of]
 
     def _share(self, work: Callable[[int], None]) -> None:
+        """Call `work` here as the leader, and on each helper thread with its home job."""
         finished = Event()
 
         def assist(home: int) -> None:
-            # A helper that finds no work sleeps ever longer: it may share a core with the thread that it waits for.
-            pause_s = 0.001
+            pause_s = _FIRST_PAUSE_S
             while not finished.is_set():
                 work(home)
                 finished.wait(pause_s)
-                pause_s *= 4
+                pause_s *= _PAUSE_GROWTH
 
-        helpers = [Thread(target=assist, args=(home,), daemon=True) for home in self._homes]
-        team.want_helpers(self._solver.team, True)
+        helpers = [Thread(target=assist, args=(home,), daemon=True) for home in self._helper_homes]
+        team.want_helpers(self._run.team, True)
         try:
             for helper in helpers:
                 helper.start()
-            work(0)
+            work(bistable.LEADER)
         finally:
             finished.set()
-            team.want_helpers(self._solver.team, False)
+            team.want_helpers(self._run.team, False)
         for helper in helpers:
             helper.join()
+
+
+def _kinds_of_step(rows: Array, trends: Array, read_steps: Array) -> Array:
+    """Return each step's kind, given its row of input levels and the signs of its clocks' changes, (steps, 4)."""
+    inputs_switch = np.diff(rows) != 0
+    clocks_turn = (trends[1:] != trends[:-1]).any(axis=1)
+    before_break = np.flatnonzero(inputs_switch | clocks_turn)
+    kinds = np.full(len(rows), bistable.OPTIONAL, np.int8)
+    kinds[read_steps] = bistable.SOLVED
+    kinds[-1] = bistable.SOLVED
+    kinds[before_break] = bistable.SOLVED
+    kinds[before_break + 1] = bistable.ABRUPT
+    return kinds

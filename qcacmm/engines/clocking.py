@@ -10,8 +10,13 @@ from qcacmm.model.layout import Array
 from qcacmm.model.options import CosineOptions
 from qcacmm.model.signals import read_samples
 
+ZONES = 4
+
 _CHUNK_UPDATES = 20_000_000
+"""Cells times samples in a chunk. A kernel cannot be interrupted or show progress, so this is a moment's work."""
+
 _CHUNK_SAMPLES = 1 << 16
+"""The most samples in a chunk, which keeps its clocks to 2 MB."""
 
 
 class Clock(NamedTuple):
@@ -25,15 +30,22 @@ class Clock(NamedTuple):
 
 
 def clock_for(options: CosineOptions, unit_j: float = 1.0) -> Clock:
-    low, high = options.clock_low_j, options.clock_high_j
-    energies = (high - low) * options.clock_amplitude, (high + low) / 2 + options.clock_shift_j, low, high
-    amplitude, middle, low, high = (energy / unit_j for energy in energies)
-    return Clock(amplitude, middle, low, high, np.pi * np.arange(4) / 2 + np.radians(options.lags_deg))
+    """Return the clock of some options, with its energies in units of `unit_j`."""
+    low_j = options.clock_low_j
+    high_j = options.clock_high_j
+    return Clock(
+        amplitude=(high_j - low_j) * options.clock_amplitude / unit_j,
+        middle=((high_j + low_j) / 2 + options.clock_shift_j) / unit_j,
+        low=low_j / unit_j,
+        high=high_j / unit_j,
+        delays=np.pi * np.arange(ZONES) / 2 + np.radians(options.lags_deg),
+    )
 
 
 def clock_level(clock: Clock, angle: Any) -> Any:
     """Return the clock energy at an angle in radians, or at an array of them. Kernels compile this function too."""
-    return np.minimum(np.maximum(clock.amplitude * np.cos(angle) + clock.middle, clock.low), clock.high)
+    wave = clock.amplitude * np.cos(angle) + clock.middle
+    return np.minimum(np.maximum(wave, clock.low), clock.high)
 
 
 class Chunk(NamedTuple):
@@ -60,16 +72,18 @@ class Pace(NamedTuple):
     samples: int
 
     def first_sample(self, cycle: int) -> int:
-        return -(-cycle * self.samples // self.cycles)
+        """Return the first sample that is not before the start of a cycle."""
+        return (cycle * self.samples + self.cycles - 1) // self.cycles
 
     def chunks(self, drive: Drive, span: range, cells: int, kept: Array | None) -> Iterator[Chunk]:
         """Cut the cycles in `span` into pieces that each take a moment. `kept` lists the samples to record, or is None
         for all."""
-        reads = np.sort(read_samples(self.cycles, self.samples, range(span.start - 1, span.stop)), axis=None)
+        # A late zone's read of one cycle falls into the next.
+        read_cycles = range(max(span.start - 1, 0), span.stop)
+        reads = np.sort(read_samples(self.cycles, self.samples, read_cycles), axis=None)
         a_quarter_cycle = self.samples // (4 * self.cycles) + 1
-        size = min(max(_CHUNK_UPDATES // max(cells, 1), a_quarter_cycle), _CHUNK_SAMPLES)
-        # The cycle before the first has no reads, though they would fall into the run.
-        reads = reads[4:] if span.start == 0 else reads
+        a_moment = _CHUNK_UPDATES // max(cells, 1)
+        size = min(max(a_moment, a_quarter_cycle), _CHUNK_SAMPLES)
         start = self.first_sample(span.start)
         end = self.first_sample(span.stop)
         while start < end:
@@ -78,13 +92,23 @@ class Pace(NamedTuple):
             start = stop
 
     def _chunk(self, drive: Drive, span: range, reads: Array, kept: Array | None) -> Chunk:
+        # One sample more at the start, to tell whether the first has moved.
         sample = np.arange(span.start - 1, span.stop)
         angles = self.cycles * sample * (2 * np.pi / self.samples)
         clocks_j = clock_level(self.clock, angles[:, None] - self.clock.delays)
         rows = drive.rows_at(sample, self.cycles, self.samples)
-        moved = (clocks_j[1:] != clocks_j[:-1]).any(axis=1) | (rows[1:] != rows[:-1]) | (sample[1:] == 0)
-        keep = np.ones(len(span), bool) if kept is None else mark(kept, span)
-        return Chunk(span.start, clocks_j[1:], drive.levels, rows[1:], moved, mark(reads, span), keep)
+        clocks_move = (clocks_j[1:] != clocks_j[:-1]).any(axis=1)
+        inputs_move = rows[1:] != rows[:-1]
+        powers_up = sample[1:] == 0
+        return Chunk(
+            start=span.start,
+            clocks_j=clocks_j[1:],
+            levels=drive.levels,
+            rows=rows[1:],
+            moved=clocks_move | inputs_move | powers_up,
+            read=mark(reads, span),
+            keep=np.ones(len(span), bool) if kept is None else mark(kept, span),
+        )
 
 
 def _cut(reads: Array, start: int, size: int, end: int) -> int:
@@ -94,7 +118,7 @@ def _cut(reads: Array, start: int, size: int, end: int) -> int:
     if stop >= end:
         return end
     following = int(reads.searchsorted(stop))
-    if following and reads[following - 1] >= start:
+    if following > 0 and reads[following - 1] >= start:
         return int(reads[following - 1]) + 1
     if following < len(reads) and reads[following] < start + _CHUNK_SAMPLES:
         return min(int(reads[following]) + 1, end)
@@ -103,6 +127,8 @@ def _cut(reads: Array, start: int, size: int, end: int) -> int:
 
 def mark(samples: Array, span: range) -> Array:
     """Tell, for each sample of `span`, whether it is one of the sorted `samples`."""
+    first = samples.searchsorted(span.start)
+    end = samples.searchsorted(span.stop)
     marks = np.zeros(len(span), bool)
-    marks[samples[samples.searchsorted(span.start) : samples.searchsorted(span.stop)] - span.start] = True
+    marks[samples[first:end] - span.start] = True
     return marks

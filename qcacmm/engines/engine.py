@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from qcacmm import limits
-from qcacmm.engines.clocking import Chunk, Pace
+from qcacmm.engines.clocking import ZONES, Chunk, Pace
 from qcacmm.engines.packing.blocks import WIDTH, Packing
 from qcacmm.engines.packing.building import pack
 from qcacmm.engines.packing.repeats import Repeats
@@ -80,7 +80,7 @@ class Recording(NamedTuple):
 
 def check_size(kept: int, watched: int) -> None:
     """Refuse a recording that is too large, before any work is done for it."""
-    limits.check("samples times traces", kept * (watched + 4), limits.TRACE_VALUES, "use fewer samples or vectors")
+    limits.check("samples times traces", kept * (watched + ZONES), limits.TRACE_VALUES, "use fewer samples or vectors")
 
 
 def record(
@@ -88,17 +88,18 @@ def record(
 ) -> Recording:
     """Run `chunks`, which have `samples` samples in all and keep `kept` of them."""
     values = np.empty((len(watched), kept), solver.precision)
-    clocks_j = np.empty((4, kept))
+    clocks_j = np.empty((ZONES, kept))
     converged = np.empty(kept, bool)
     done = 0
     unconverged = 0
     for chunk in chunks:
         recorded, settled = solver.advance(chunk, watched)
-        span = slice(done, done + len(recorded))
-        values[:, span] = recorded.T
-        clocks_j[:, span] = chunk.clocks_j[chunk.keep].T
-        converged[span] = settled[chunk.keep]
-        done = span.stop
+        if len(recorded) > 0:
+            span = slice(done, done + len(recorded))
+            values[:, span] = recorded.T
+            clocks_j[:, span] = chunk.clocks_j[chunk.keep].T
+            converged[span] = settled[chunk.keep]
+            done = span.stop
         unconverged += len(settled) - int(np.count_nonzero(settled))
         if progress:
             progress((chunk.start + len(settled)) / samples)

@@ -6,15 +6,17 @@ from qcacmm.engines.clocking import Chunk, Pace
 from qcacmm.engines.coupling import couple
 from qcacmm.engines.engine import Engine, Solver
 from qcacmm.engines.kernels import replay, shuffling
+from qcacmm.engines.packing.memory import new_record
 from qcacmm.engines.packing.repeats import Repeats
 from qcacmm.engines.packing.rows import Rows, make_rows
+from qcacmm.engines.pass_order import first_order
 from qcacmm.engines.stimulus import free_zones
-from qcacmm.engines.sweep_order import first_order
 from qcacmm.model.layout import Array, Function, Layout, polarization_of
 from qcacmm.model.options import ReplayOptions
 from qcacmm.workers import cores, open_workers
 
 _QUEUED_CELLS = 250_000
+"""Samples are shuffled in batches of about this many cells, which is 1 MB and so stays in the cache."""
 
 
 class ReplayEngine(Engine[ReplayOptions]):
@@ -34,8 +36,14 @@ class _ReplaySolver(Solver):
 
     def __init__(self, layout: Layout, driven: Array, rows: Rows, options: ReplayOptions, threads: int | None) -> None:
         cells = layout.cells
-        state = np.where(cells["function"] == Function.FIXED, polarization_of(cells), 0.0)
-        self._run = replay.Replay(state, np.zeros(1, bool), driven, options.tolerance, options.max_iterations)
+        self._run = replay.Run(
+            state=np.where(cells["function"] == Function.FIXED, polarization_of(cells), 0.0),
+            rest=new_record(replay.REST),
+            # A read-only array, as a layout's may be, would have the kernel compiled again.
+            inputs=driven.astype(np.int64),
+            tolerance=float(options.tolerance),
+            max_iterations=options.max_iterations,
+        )
         self._rows = rows
         self._order = first_order(layout, options.seed, options.windows)
         self._free = free_zones(layout, driven) >= 0
@@ -46,20 +54,23 @@ class _ReplaySolver(Solver):
         return self._run.state.copy()
 
     def advance(self, chunk: Chunk, watched: Array) -> tuple[Array, Array]:
-        values = np.empty((chunk.keep.sum(), len(watched)))
-        stable = np.empty(len(chunk.rows), bool)
-        width = int(self._free.sum()) + replay.SPARE
-        firsts = range(0, len(stable), max(_QUEUED_CELLS // width, 1))
+        watched = watched.astype(np.int64)
+        samples = len(chunk.rows)
+        values = np.empty((np.count_nonzero(chunk.keep), len(watched)))
+        converged = np.empty(samples, bool)
+        queue_length = int(np.count_nonzero(self._free)) + replay.SPARE
+        batch = max(_QUEUED_CELLS // queue_length, 1)
+        firsts = range(0, samples, batch)
 
         def shuffle(first: int) -> Array:
-            queues = np.empty((min(firsts.step, len(stable) - first), width), np.uint32)
+            queues = np.empty((min(batch, samples - first), queue_length), np.uint32)
             shuffling.fill_queues(self._order, self._free, chunk.start + first, self._randomize, queues)
             return queues
 
         recorded = 0
         with open_workers(1) as shuffler:
-            for first, queues in zip(firsts, (map if self._alone else shuffler.map)(shuffle, firsts)):
-                recorded += replay.advance(
-                    self._rows, self._run, chunk, first, queues, watched, values[recorded:], stable
-                )
-        return values, stable
+            batches = map(shuffle, firsts) if self._alone else shuffler.map(shuffle, firsts)
+            for first, queues in zip(firsts, batches):
+                unfilled = values[recorded:]
+                recorded += replay.advance(self._rows, self._run, chunk, first, queues, watched, unfilled, converged)
+        return values, converged

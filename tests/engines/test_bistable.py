@@ -25,7 +25,7 @@ from qcacmm.engines import clocking, replay
 from qcacmm.engines.coupling import couple
 from qcacmm.engines.packing import strips
 from qcacmm.engines.packing.building import pack
-from qcacmm.engines.sweep_order import LAG, first_order
+from qcacmm.engines.pass_order import LAG, first_order
 from qcacmm.model.layout import Bus, Function, Layout, make_cells
 
 
@@ -164,7 +164,7 @@ def test_the_random_numbers_are_glibcs(seed):
     ("layout", "samples", "randomize", "threads"),
     [(majority("+"), 600, True, 1), (majority("+"), 600, False, 2), (scattered_wires(1, 4, 3), 90, True, 2)],
 )
-def test_the_replay_is_a_plain_shuffled_sweep_with_a_last_cell_test(layout, samples, randomize, threads, monkeypatch):
+def test_the_replay_is_a_plain_shuffled_pass_with_a_last_cell_test(layout, samples, randomize, threads, monkeypatch):
     monkeypatch.setattr(replay, "_QUEUED_CELLS", 1000)
     options, pace = ReplayOptions(samples=samples, seed=7, randomize=randomize), samples // 3
     table = VectorTable(layout.input_names, np.resize([0, 1, 0, 0, 1], (3, len(layout.inputs))))

@@ -45,6 +45,7 @@ class Install:
     def __init__(self, folder):
         shutil.copytree(ROOT / "qcacmm", folder / "qcacmm", ignore=shutil.ignore_patterns("__pycache__"))
         self.folder = folder
+        self.script = SCRIPT
         self.kernels = folder / "qcacmm" / "engines" / "kernels"
         (self.kernels / "parts.py").write_text(PARTS)
         (self.kernels / "sample.py").write_text(KERNEL)
@@ -52,7 +53,7 @@ class Install:
     def run(self, first="", **variables):
         environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
         done = subprocess.run(
-            [sys.executable, "-B", "-c", first + SCRIPT],
+            [sys.executable, "-B", "-c", first + self.script],
             cwd=self.folder,
             env=environment | variables,
             capture_output=True,
@@ -102,13 +103,38 @@ def test_a_damaged_file_is_compiled_again_and_replaced(install, suffix, damage):
     assert [install.run(), install.run()] == ["7 compiled", "7 loaded"]
 
 
-def test_an_upgrade_may_rename_a_named_tuple_that_numbas_own_cache_holds(install):
-    """Release 0.1.1 left files in numba's own format."""
-    install.edit("compiling.py", "dispatcher._cache = KernelCache(function)", "dispatcher.enable_caching()")
-    assert [install.run(), install.run()] == ["7 compiled", "7 loaded"]
-    install.edit("compiling.py", "dispatcher.enable_caching()", "dispatcher._cache = KernelCache(function)")
+def rename_the_named_tuple(install):
     install.edit("parts.py", "Pair", "Couple")
+
+
+def move_the_module_into_a_package_of_its_name(install):
+    """As engines/packing.py became a package. In the next case, as engines/blocks.py went into it."""
+    package = install.kernels / "parts"
+    package.mkdir()
+    (install.kernels / "parts.py").rename(package / "pairs.py")
+    (package / "__init__.py").write_text("from qcacmm.engines.kernels.parts.pairs import EXAMPLE, combine")
+
+
+def remove_the_module_of_the_named_tuple(install):
+    (install.kernels / "parts.py").rename(install.kernels / "pairs.py")
+    install.edit("sample.py", "kernels.parts", "kernels.pairs")
+    install.script = SCRIPT.replace("parts", "pairs")
+
+
+@pytest.mark.parametrize(
+    "upgrade",
+    [rename_the_named_tuple, move_the_module_into_a_package_of_its_name, remove_the_module_of_the_named_tuple],
+)
+def test_an_upgrade_may_move_a_named_tuple_that_numbas_own_cache_holds(install, upgrade):
+    """Release 0.1.1 left files in numba's own format, which name the module and class of each argument."""
+    install.edit("compiling.py", "dispatcher._cache = KernelCache(function)", "dispatcher.enable_caching()")
+    assert install.run() == "7 compiled"
+    old_index = install.cached(".nbi")
+    assert b"qcacmm.engines.kernels.parts" in old_index.read_bytes()
+    install.edit("compiling.py", "dispatcher.enable_caching()", "dispatcher._cache = KernelCache(function)")
+    upgrade(install)
     assert [install.run(), install.run()] == ["7 compiled", "7 loaded"]
+    assert install.cached(".nbi") == old_index
 
 
 def test_a_changed_helper_is_compiled_again_in_place_of_the_old_code(install):

@@ -1,4 +1,7 @@
-"""Compiled loops. Only this package imports numba, so import from it at the moment of use."""
+"""Compiled loops. Only this package imports numba, so import from it at the moment of use.
+
+docs/kernels.md has the rules that they obey, and how to debug them.
+"""
 
 from qcacmm.workers import cores
 

@@ -41,7 +41,7 @@ class _Files(IndexDataCacheFile):  # type: ignore[misc]
 
     def __init__(self, folder: str, name: str) -> None:
         super().__init__(folder, name, source_stamp=None)
-        # This alone is compared before the index is unpickled. An old index can name classes that are gone.
+        # This alone is compared before the index is unpickled. An old index can name modules that are gone.
         self._version = _EDITION
 
     def _load_index(self) -> dict[Any, str]:
@@ -55,7 +55,9 @@ class _Files(IndexDataCacheFile):  # type: ignore[misc]
             seal, code = super().load(key)
         except Exception:
             return None
-        return pickle.loads(code) if seal == _seal(key, code) else None
+        if seal != _seal(key, code):
+            return None
+        return pickle.loads(code)
 
     def save(self, key: Any, data: Any) -> None:
         code = dumps(data)
@@ -63,7 +65,7 @@ class _Files(IndexDataCacheFile):  # type: ignore[misc]
 
 
 class _LightContext:
-    """A compiler's context that skips its set-up, which takes a quarter of a small run.
+    """A compiler's context that skips its set-up, which is slow beside a small run.
 
     Cached code that creates no arrays does not need it.
     """

@@ -2,191 +2,257 @@
 
 Each cell obeys dL/dt = G x L - (L - Lss) / tau. For a given field the implicit step has a closed form, so only the
 fields are iterated, and a step may be far longer than tau wherever the error allows.
-"""
 
-from typing import Any, NamedTuple
+The tuned constants here trade time for accuracy. tests/engines/test_coherence.py holds them to small Runge-Kutta steps.
+"""
 
 import numpy as np
 
-from qcacmm.engines.bath import Bath
-from qcacmm.engines.clocking import Chunk, Clock, clock_level
+from qcacmm.engines.clocking import ZONES, Chunk, clock_level
 from qcacmm.engines.kernels.bath import thermal_state
 from qcacmm.engines.kernels.compiling import helper, kernel, routine
-from qcacmm.engines.kernels.field import allowed_error, whole_field
+from qcacmm.engines.kernels.field import DAMPING, allowed_error, whole_field
+from qcacmm.engines.kernels.motion import (
+    NEWEST,
+    OLDER,
+    OLDEST,
+    PENDING,
+    Motion,
+    X,
+    Y,
+    Z,
+    accept,
+    blend,
+    blend_factors,
+    ring_place,
+    start_of,
+    time_of,
+)
 from qcacmm.engines.kernels.simd import larger, largest, load, magnitude, smaller, spread, store
-from qcacmm.engines.packing.blocks import WIDTH, Blocks
+from qcacmm.engines.packing.blocks import Blocks
 from qcacmm.model.layout import Array
 
 _TOLERANCE = 2e-4
-_SWEEPS, _PATIENT_SWEEPS = 10, 4000
-_CLOCK_RATIO = 1.1
-_FINEST, _SETTLING = 1e-4, 2000
+"""The error that one step may add to a component of the vector. Tuned."""
+
+_SOLVED = 0.2
+"""A step is solved when a pass changes it by less than this share of the allowed error, so that its own error shows."""
+
+# The passes that a step may take before it is tried at half the length. Tuned.
+_PASSES = 10
+_LONG_STEP_PASSES = 40
+_LONG_STEP_RELAXATIONS = 3
+"""In a step of more relaxation times than this, cells follow each other fully, and so settle more slowly."""
+
+# A step that cannot be shortened is solved with patience: many passes, each of which goes half way at most.
+_PATIENT_PASSES = 4000
+_PATIENT_DAMPING = 0.5
+
+# The limits of a step, in cycles. The longest cannot jump over a ramp of the clock.
+_LONGEST_STEP = 1 / 32
+_SHORTEST_STEP = 1e-9
+_SHORTEST_SLOW_STEP = 1e-4
+_FLIP_RELAXATIONS = 2000
+"""A cell's flip is over within this many relaxation times. A clock is slow if _SHORTEST_SLOW_STEP is longer."""
+
+_ROUNDING = 1.001
+"""A step this close to the shortest is the shortest."""
+
+_MOST_CLOCK_RATIO = 1.1
+"""The most that a clock changes in a step. The error cannot show that a faint signal is about to be amplified."""
+
+_FIRST_STEP = 1e-3
+"""The step after an input jumps, as a share of the time in which a vector relaxes or turns. It has no history."""
+
+_FOREVER_RELAXATIONS = 1e12
+"""A step of this many relaxation times ends in the steady state."""
+
+_GAP_PER_ERROR = 5
+"""The gap between BDF2's prediction and its solution is about this many times the step's own error."""
+
+_LEAST_GAP = 1e-3
+"""Keeps the error above 0, as the next step is divided by it."""
+
+# Errors add up over a relaxation time. So a step below a tenth of one must be more exact, by 50 times at most. Tuned.
+_STEPS_A_RELAXATION = 10
+_LEAST_ERROR_SHARE = 0.02
+
+# The usual control of a second-order method: the error grows with the cube of the step. BDF2 is stable only while
+# each step is less than 1 + sqrt(2) times the last.
+_SAFETY = 0.85
+_LEAST_GROWTH = 0.2
+_MOST_GROWTH = 1.8
 
 _clock_level = helper(clock_level)
 
 
-class Motion(NamedTuple):
-    """A run in progress. Time is counted in samples.
-
-    `vectors` is shaped (4, 3, slots): a ring of the last three solutions and the one being solved, whose z part
-    is iterated in `state`. `times` has their times. `cursor` holds the newest solution's place in the ring, how many
-    solutions since the last jump of an input may be used, and the current row of the drive. `pace` is the next step.
-    """
-
-    state: Array
-    vectors: Array
-    times: Array
-    cursor: Array
-    pace: Array
-    clocks: Array
-    falling: Array
-    clock: Clock
-    bath: Bath
-    cycle: float
-
-
-@helper
-def _at(motion: Motion, age: int, axis: int) -> int:
-    return (((motion.cursor[0] - age) & 3) * 3 + axis) * len(motion.state)
-
-
-@helper
-def _blend(motion: Motion, axis: int, at: int, b: float, c: float) -> Any:
-    """Return the newest solution plus multiples of its differences from the two before."""
-    newest = load(motion.vectors, _at(motion, 0, axis) + at)
-    older, oldest = load(motion.vectors, _at(motion, 1, axis) + at), load(motion.vectors, _at(motion, 2, axis) + at)
-    return newest + (older - newest) * b + (oldest - newest) * c
-
-
-@helper
-def _weights(motion: Motion, time: float) -> tuple[float, float]:
-    """Return the `_blend` factors of the polynomial through the usable solutions, at `time`."""
-    newest, usable = motion.cursor[0], motion.cursor[1]
-    t0, t1, t2 = motion.times[newest], motion.times[(newest - 1) & 3], motion.times[(newest - 2) & 3]
-    if usable < 3:
-        return (time - t0) / (t1 - t0) if usable == 2 else 0.0, 0.0
-    return (time - t0) * (time - t2) / ((t1 - t0) * (t1 - t2)), (time - t0) * (time - t1) / ((t2 - t0) * (t2 - t1))
-
-
 @routine
-def _sweep(blocks: Blocks, motion: Motion, span: float, history: float, most: float) -> float:
-    """Update every block towards L = R + span * dL/dt. Return the largest change, as a share of the allowed error."""
-    state, bath, worst = motion.state, motion.bath, spread(0)
+def _pass(blocks: Blocks, motion: Motion, span: float, history: float, most_damping: float) -> float:
+    """Update every block towards L = R + span * dL/dt. Return the largest change, as a share of the allowed error.
+
+    R is the newest solution plus `history` times its difference from the one before.
+    """
+    state = motion.state
+    bath = motion.bath
+    worst = spread(0)
     decay = 1 / (1 + span * bath.relaxation)
     turn = span * bath.precession * decay
     for block in range(len(blocks.zones)):
-        at, zone = blocks.offsets[block], blocks.zones[block]
-        clock, field = motion.clocks[zone], whole_field(blocks, state, block)
+        at = blocks.offsets[block]
+        zone = blocks.zones[block]
+        clock = motion.clocks[zone]
+        field = whole_field(blocks, state, block)
         inverse, thermal = thermal_state(field, clock, bath.coldness)
-        sine, cosine = inverse * (-2 * clock), field * inverse
-        x = _blend(motion, 0, at, history, 0) - sine * thermal
-        y = _blend(motion, 1, at, history, 0)
-        z = _blend(motion, 2, at, history, 0) - cosine * thermal
+        # The steady state Lss is (sine, 0, cosine) * thermal, and (x, y, z) is R - Lss.
+        sine = inverse * (-2 * clock)
+        cosine = field * inverse
+        x = blend(motion, X, at, history, 0.0) - sine * thermal
+        y = blend(motion, Y, at, history, 0.0)
+        z = blend(motion, Z, at, history, 0.0) - cosine * thermal
         # Solve D - c x D = (x, y, z) * decay for D = L - Lss, where c is G in units of the step.
-        cx, cz = spread(-2 * clock * turn), field * turn
-        along, scale = cx * x + cz * z, decay / (1 + cx * cx + cz * cz)
-        store(motion.vectors, _at(motion, -1, 0) + at, sine * thermal + (x - cz * y + cx * along) * scale)
-        store(motion.vectors, _at(motion, -1, 1) + at, (y + cz * x - cx * z) * scale)
-        target, now = cosine * thermal + (z + cx * y + cz * along) * scale, load(state, at)
+        cx = spread(-2 * clock * turn)
+        cz = field * turn
+        along = cx * x + cz * z
+        scale = decay / (1 + cx * cx + cz * cz)
+        store(motion.vectors, start_of(motion, PENDING, X) + at, sine * thermal + (x - cz * y + cx * along) * scale)
+        store(motion.vectors, start_of(motion, PENDING, Y) + at, (y + cz * x - cx * z) * scale)
+        target = cosine * thermal + (z + cx * y + cz * along) * scale
+        now = load(state, at)
         slope = thermal * sine * sine * inverse + (1 - thermal * thermal) * cosine * cosine * bath.coldness
-        damping = smaller(1.6 / (1 + slope * (1 - decay) * load(blocks.stiffness, at)), most)
+        damping = smaller(DAMPING / (1 + slope * (1 - decay) * load(blocks.stiffness, at)), most_damping)
         store(state, at, now + (target - now) * damping)
         worst = larger(worst, magnitude(target - now) / allowed_error(target, motion.falling[zone], _TOLERANCE))
     return largest(worst)
 
 
 @helper
+def _solve(blocks: Blocks, motion: Motion, span: float, history: float, passes: int, most_damping: float) -> bool:
+    """Make passes until the pending solution stands still, and tell whether it did."""
+    for _ in range(passes):  # noqa: SIM110 (numba cannot compile `any` of a generator)
+        if _pass(blocks, motion, span, history, most_damping) < _SOLVED:
+            return True
+    return False
+
+
+@helper
 def _set_clocks(motion: Motion, time: float) -> float:
     """Set the clocks for `time`, and return the largest ratio by which one has changed since the newest solution."""
-    ratio, angle = 1.0, 2 * np.pi / motion.cycle
-    for zone in range(4):
-        before = _clock_level(motion.clock, motion.times[motion.cursor[0]] * angle - motion.clock.delays[zone])
-        motion.clocks[zone] = level = _clock_level(motion.clock, time * angle - motion.clock.delays[zone])
+    radians_a_sample = 2 * np.pi / motion.cycle
+    ratio = 1.0
+    for zone in range(ZONES):
+        delay = motion.clock.delays[zone]
+        before = _clock_level(motion.clock, time_of(motion, NEWEST) * radians_a_sample - delay)
+        level = _clock_level(motion.clock, time * radians_a_sample - delay)
+        motion.clocks[zone] = level
         motion.falling[zone] = level < before
         ratio = max(ratio, max(level / before, before / level))
     return ratio
 
 
 @helper
-def _accept(motion: Motion, time: float) -> None:
-    for at in range(0, len(motion.state), WIDTH):
-        store(motion.vectors, _at(motion, -1, 2) + at, load(motion.state, at))
-    motion.cursor[0] = (motion.cursor[0] + 1) & 3
-    motion.cursor[1] = min(motion.cursor[1] + 1, 3)
-    motion.times[motion.cursor[0]] = time
+def _step_error(blocks: Blocks, motion: Motion, step: float, older: float, oldest: float) -> float:
+    """Return the pending solution's error, as a share of the allowed one. `older` and `oldest` blend its prediction."""
+    gaps = spread(_LEAST_GAP)
+    for block in range(len(blocks.zones)):
+        at = blocks.offsets[block]
+        z = load(motion.state, at)
+        before = load(motion.vectors, start_of(motion, NEWEST, Z) + at)
+        allowed = allowed_error(magnitude(z) + magnitude(before), motion.falling[blocks.zones[block]], _TOLERANCE)
+        gaps = larger(gaps, magnitude(z - blend(motion, Z, at, older, oldest)) / allowed)
+        for axis in range(X, Z):
+            gap = load(motion.vectors, start_of(motion, PENDING, axis) + at) - blend(motion, axis, at, older, oldest)
+            gaps = larger(gaps, magnitude(gap) * (1 / _TOLERANCE))
+    allowed_share = min(max(_STEPS_A_RELAXATION * step * motion.bath.relaxation, _LEAST_ERROR_SHARE), 1.0)
+    return largest(gaps) / _GAP_PER_ERROR / allowed_share
 
 
 @routine
 def _step(blocks: Blocks, motion: Motion, limit: float) -> bool:
-    """Take one step, at most to the time `limit`. Return whether it met the tolerance."""
-    # Under a very slow clock a cell's flip is over well within the shortest step, which is then solved with patience.
-    slow = _FINEST * motion.cycle * motion.bath.relaxation > _SETTLING
-    now, shortest = motion.times[motion.cursor[0]], (_FINEST if slow else 1e-9) * motion.cycle
+    """Take one step, at most to the time `limit`. Return whether it was solved."""
+    cursor = motion.cursor
+    now = time_of(motion, NEWEST)
+    # Under a slow clock a flip is far shorter than any useful step, so it is not followed in time.
+    slow = _SHORTEST_SLOW_STEP * motion.cycle * motion.bath.relaxation > _FLIP_RELAXATIONS
+    shortest = (_SHORTEST_SLOW_STEP if slow else _SHORTEST_STEP) * motion.cycle
     while True:
-        step = min(max(motion.pace[0], shortest), motion.cycle / 32)
-        time = limit if now + step >= limit else now + min(step, (limit - now) / 2)
-        step, patient = time - now, step <= 1.001 * shortest
-        if _set_clocks(motion, time) > _CLOCK_RATIO and not patient:
-            motion.pace[0] = step / 2
+        wanted = min(max(cursor.next_step, shortest), _LONGEST_STEP * motion.cycle)
+        # Two equal steps to the limit are better than a long one and a sliver.
+        time = limit if now + wanted >= limit else now + min(wanted, (limit - now) / 2)
+        step = time - now
+        patient = wanted <= _ROUNDING * shortest
+        if _set_clocks(motion, time) > _MOST_CLOCK_RATIO and not patient:
+            cursor.next_step = step / 2
             continue
-        growth = step / (now - motion.times[(motion.cursor[0] - 1) & 3]) if motion.cursor[1] > 1 else 0.0
-        b, c = _weights(motion, time)
-        for block in range(len(blocks.zones)):
-            store(motion.state, blocks.offsets[block], _blend(motion, 2, blocks.offsets[block], b, c))
-        span, history, solved = step * (1 + growth) / (1 + 2 * growth), -growth * growth / (1 + 2 * growth), False
-        for _ in range(_PATIENT_SWEEPS if patient else _SWEEPS * (4 if step * motion.bath.relaxation > 3 else 1)):
-            solved = _sweep(blocks, motion, span, history, 0.5 if patient else 1.0) < 0.2
-            if solved:
-                break
-        # The gap between the prediction and the solution is about five times the step's own error.
-        errors = spread(1e-3)
+
+        older, oldest = blend_factors(motion, time)
         for block in range(len(blocks.zones)):
             at = blocks.offsets[block]
-            z, before = load(motion.state, at), load(motion.vectors, _at(motion, 0, 2) + at)
-            allowed = allowed_error(magnitude(z) + magnitude(before), motion.falling[blocks.zones[block]], _TOLERANCE)
-            errors = larger(errors, magnitude(z - _blend(motion, 2, at, b, c)) / allowed)
-            for axis in range(2):
-                gap = load(motion.vectors, _at(motion, -1, axis) + at) - _blend(motion, axis, at, b, c)
-                errors = larger(errors, magnitude(gap) * (1 / _TOLERANCE))
-        # Errors add up over a relaxation time, so steps much shorter than that must be more exact.
-        error = largest(errors) / 5 / min(max(10 * step * motion.bath.relaxation, 0.02), 1.0)
-        motion.pace[0] = step * (min(max(0.85 / error ** (1 / 3), 0.2), 1.8) if solved else 0.5)
+            store(motion.state, at, blend(motion, Z, at, older, oldest))
+
+        # BDF2's coefficients for unequal steps. With a growth of 0 they are those of the backward Euler method.
+        growth = step / (now - time_of(motion, OLDER)) if cursor.usable > 1 else 0.0
+        span = step * (1 + growth) / (1 + 2 * growth)
+        history = -growth * growth / (1 + 2 * growth)
+        passes = _LONG_STEP_PASSES if step * motion.bath.relaxation > _LONG_STEP_RELAXATIONS else _PASSES
+        most_damping = 1.0
+        if patient:
+            passes = _PATIENT_PASSES
+            most_damping = _PATIENT_DAMPING
+        solved = _solve(blocks, motion, span, history, passes, most_damping)
+
+        error = _step_error(blocks, motion, step, older, oldest)
+        if solved:
+            cursor.next_step = step * min(max(_SAFETY / error ** (1 / 3), _LEAST_GROWTH), _MOST_GROWTH)
+        else:
+            cursor.next_step = step / 2
         if patient or (solved and error <= 1):
-            _accept(motion, time)
+            accept(motion, time)
             return solved
+
+
+@helper
+def _record(blocks: Blocks, motion: Motion, time: float, watched: Array, values: Array) -> None:
+    """Fill `values` with the polarizations of the slots in `watched`, interpolated to `time`."""
+    older, oldest = blend_factors(motion, time)
+    for place in range(len(watched)):
+        slot = watched[place]
+        newest = motion.state[slot]
+        if slot < blocks.free_slots:
+            to_older = motion.vectors[ring_place(motion, OLDER), Z, slot] - newest
+            to_oldest = motion.vectors[ring_place(motion, OLDEST), Z, slot] - newest
+            values[place] = newest + (to_older * older + to_oldest * oldest)
+        else:
+            values[place] = newest
 
 
 @kernel
 def advance(blocks: Blocks, motion: Motion, chunk: Chunk, watched: Array, out: Array, converged: Array) -> None:
-    """Run the samples of `chunk`. Fill `out` with the kept values of the slots in `watched`, and `converged`."""
-    state, recorded, stop = motion.state, 0, -1
+    """Run the samples of `chunk`. Fill `out`, shaped (kept, watched), with the slots in `watched`, and `converged`."""
+    cursor = motion.cursor
+    recorded = 0
+    stop = -1
     for sample in range(len(chunk.rows)):
-        time, converged[sample] = float(chunk.start + sample), True
+        time = float(chunk.start + sample)
+        # Steps run ahead of the samples, but not past the next change of the inputs or the end of the chunk.
         if stop < sample:
             stop = sample
-            while stop < len(chunk.rows) - 1 and chunk.rows[stop] == motion.cursor[2]:
+            while stop < len(chunk.rows) - 1 and chunk.rows[stop] == cursor.row:
                 stop += 1
-        while motion.times[motion.cursor[0]] < time:
+        converged[sample] = True
+        while time_of(motion, NEWEST) < time:
             converged[sample] &= _step(blocks, motion, float(chunk.start + stop))
-        if chunk.rows[sample] != motion.cursor[2]:
+        if chunk.rows[sample] != cursor.row:
+            cursor.row = chunk.rows[sample]
             for place in range(chunk.levels.shape[1]):
-                state[blocks.free_slots + place] = chunk.levels[chunk.rows[sample], place]
+                motion.state[blocks.free_slots + place] = chunk.levels[cursor.row, place]
             if time == 0:
+                # A run starts from the steady state.
                 _set_clocks(motion, time)
-                for _ in range(_PATIENT_SWEEPS):
-                    if _sweep(blocks, motion, 1e12 / motion.bath.relaxation, 0.0, 0.5) < 0.2:
-                        break
-                _accept(motion, time)
-            motion.cursor[1], motion.cursor[2] = 1, chunk.rows[sample]
-            motion.pace[0] = 1e-3 / (motion.bath.relaxation + motion.bath.precession)
+                forever = _FOREVER_RELAXATIONS / motion.bath.relaxation
+                _solve(blocks, motion, forever, 0.0, np.int64(_PATIENT_PASSES), _PATIENT_DAMPING)
+                accept(motion, time)
+            cursor.usable = 1
+            cursor.next_step = _FIRST_STEP / (motion.bath.relaxation + motion.bath.precession)
         if chunk.keep[sample]:
-            b, c = _weights(motion, time)
-            newest = motion.cursor[0]
-            for place in range(len(watched)):
-                slot = watched[place]
-                value = state[slot]
-                if slot < blocks.free_slots:
-                    older, oldest = motion.vectors[(newest - 1) & 3, 2, slot], motion.vectors[(newest - 2) & 3, 2, slot]
-                    value += (older - value) * b + (oldest - value) * c
-                out[recorded, place] = value
+            _record(blocks, motion, time, watched, out[recorded])
             recorded += 1

@@ -12,28 +12,39 @@ from qcacmm.model.layout import Array
 _QUARTER_CHARGE_SQUARED = 6.417423538e-39
 _FOUR_PI_EPSILON = 1.112650056e-10
 
+_METRES_A_NM = 1e-9
+_DOTS = 4
+_X = 0
+_Y = 1
+
 
 class Space(NamedTuple):
-    """Cell geometry in nm. `order` sorts the cells by `rows`, bands one radius high, and then by x."""
+    """The geometry of the cells. `dots_nm` is shaped (cells, 4, 2).
 
-    x: Array
-    y: Array
+    `bands` numbers horizontal bands one radius high, so a cell's neighbours are in its own or the two beside it.
+    `order` sorts the cells by band, and then by x.
+    """
+
+    x_nm: Array
+    y_nm: Array
     layer: Array
-    dots: Array
+    dots_nm: Array
     dot_count: Array
     order: Array
-    rows: Array
-    radius: float
-    separation: float
+    bands: Array
+    radius_nm: float
+    separation_nm: float
 
 
 @helper
-def _window(space: Space, row: float, x: float) -> int:
-    low, high = 0, len(space.order)
+def _first_from(space: Space, band: int, x_nm: float) -> int:
+    """Return the first place in `order` that is not before `x_nm` in `band`, by bisection."""
+    low = 0
+    high = len(space.order)
     while low < high:
         middle = (low + high) // 2
         cell = space.order[middle]
-        if space.rows[cell] < row or (space.rows[cell] == row and space.x[cell] < x):
+        if space.bands[cell] < band or (space.bands[cell] == band and space.x_nm[cell] < x_nm):
             low = middle + 1
         else:
             high = middle
@@ -41,41 +52,45 @@ def _window(space: Space, row: float, x: float) -> int:
 
 
 @helper
-def _kink_energy(space: Space, a: int, b: int, height: float, permittivity: float) -> float:
-    dots, total = space.dots[b], 0.0
-    x, y = (
-        doubles(dots[0, 0], dots[1, 0], dots[2, 0], dots[3, 0]),
-        doubles(dots[0, 1], dots[1, 1], dots[2, 1], dots[3, 1]),
-    )
-    for i in range(space.dot_count[a]):
-        dx, dy = space.dots[a, i, 0] - x, space.dots[a, i, 1] - y
-        terms = _QUARTER_CHARGE_SQUARED / (1e-9 * sqrt(dx * dx + dy * dy + height * height))
-        for j in range(4):
-            if j < space.dot_count[b]:
-                total += lane(terms, j) if (i + j) & 1 else -lane(terms, j)
+def _kink_energy_j(space: Space, a: int, b: int, height_nm: float, permittivity: float) -> float:
+    """Return how much more energy two cells have with opposite polarizations than with equal ones."""
+    dots = space.dots_nm[b]
+    x = doubles(dots[0, _X], dots[1, _X], dots[2, _X], dots[3, _X])
+    y = doubles(dots[0, _Y], dots[1, _Y], dots[2, _Y], dots[3, _Y])
+    total = 0.0
+    for dot_a in range(space.dot_count[a]):
+        dx = space.dots_nm[a, dot_a, _X] - x
+        dy = space.dots_nm[a, dot_a, _Y] - y
+        terms = _QUARTER_CHARGE_SQUARED / (_METRES_A_NM * sqrt(dx * dx + dy * dy + height_nm * height_nm))
+        # A loop of fixed length is unrolled.
+        for dot_b in range(_DOTS):
+            if dot_b < space.dot_count[b]:
+                # Charges alternate in sign around a cell.
+                term = lane(terms, dot_b)
+                total += -term if (dot_a + dot_b) % 2 == 0 else term
     return 1 / (_FOUR_PI_EPSILON * permittivity) * (2 * total)
 
 
 @kernel
-def visit_pairs(space: Space, permittivity: float, most: int, ends: Array, neighbours: Array, energies: Array) -> int:
-    """Advance `ends[cell]` once for each neighbour, filling `neighbours` and `energies` unless they are empty.
+def visit_pairs(space: Space, permittivity: float, most: int, ends: Array, neighbours: Array, energies_j: Array) -> int:
+    """Advance `ends[cell]` once for each neighbour, filling `neighbours` and `energies_j` unless they are empty.
 
     Each cell's neighbours come in reverse file order. Returns the first cell with over `most` of them, or -1.
     """
-    for cell in range(len(space.x) - 1, -1, -1):
+    for cell in range(len(space.x_nm) - 1, -1, -1):
         found = 0
-        for step in range(-1, 2):
-            row = space.rows[cell] + step
-            for place in range(_window(space, row, space.x[cell] - space.radius), len(space.order)):
+        for band in range(space.bands[cell] - 1, space.bands[cell] + 2):
+            for place in range(_first_from(space, band, space.x_nm[cell] - space.radius_nm), len(space.order)):
                 other = space.order[place]
-                dx, dy = space.x[other] - space.x[cell], space.y[other] - space.y[cell]
-                if space.rows[other] != row or dx > space.radius:
+                dx = space.x_nm[other] - space.x_nm[cell]
+                dy = space.y_nm[other] - space.y_nm[cell]
+                if space.bands[other] != band or dx > space.radius_nm:
                     break
-                height = abs(space.layer[other] - space.layer[cell]) * space.separation
-                if other != cell and math.sqrt(dx * dx + dy * dy + height * height) < space.radius:
-                    if len(neighbours):
+                height_nm = abs(space.layer[other] - space.layer[cell]) * space.separation_nm
+                if other != cell and math.sqrt(dx * dx + dy * dy + height_nm * height_nm) < space.radius_nm:
+                    if len(neighbours) > 0:
                         neighbours[ends[other]] = cell
-                        energies[ends[other]] = _kink_energy(space, other, cell, height, permittivity)
+                        energies_j[ends[other]] = _kink_energy_j(space, other, cell, height_nm, permittivity)
                     ends[other] += 1
                     found += 1
         if found > most:

@@ -12,40 +12,52 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qcacmm.engines.packing.memory import aligned, record_type
 from qcacmm.model.layout import Array
 
 WIDTH = 16
+"""The lanes of a block. As float32 they fill one cache line."""
+
+COLUMNS_AT_ONCE = 4
+"""Columns are summed this many at a time, so each run of them is filled up with columns of zeros."""
+
+COLUMN = record_type(source="u4", weights="u4")
+"""The slot at which a column reads polarizations, and the offset of its 16 weights."""
+
+WAKE = record_type(debt="u4", weight="f4")
+"""How one block acts on another.
+
+`debt` is the other's number, plus the count of blocks if it comes earlier. `weight` bounds the field that is added
+there when the cells here move by 1.
+"""
 
 
 class Blocks(NamedTuple):
     """Couplings in units of the clock's high level, block by block.
 
     A state vector has 16 empty slots, 16 for each block (at `offsets`), one for each driven input (from
-    `free_slots`), and 16 ones that stand for all fixed cells. `columns` holds pairs of a source slot and an offset into
-    `weights`. Block b's pairs start at `bounds[2b]` with its own cells as sources, and go on from `bounds[2b + 1]`
-    with others; each run is a multiple of 4 pairs. `stiffness` sums, by slot, the weights within the block.
-
-    From `wake_starts[b]`, every second entry of `wakes` is the number of a block that b acts on, plus the count of
-    blocks if that comes earlier; the next entry of `wake_weights` bounds the field that b adds there. `strips` cuts
-    the blocks into runs that act only on the runs next to them.
+    `free_slots`), and 16 ones that stand for all fixed cells. Block b's `columns` start at `column_starts[b]` with its
+    own cells as sources, and go on from `outer_starts[b]` with others. `stiffness` sums, by slot, the weights within
+    the block. Its `wakes` start at `wake_starts[b]`. `strips` cuts the blocks into runs that act only on the runs next
+    to them.
     """
 
     offsets: Array
     zones: Array
     aligned: Array
-    bounds: Array
+    column_starts: Array
+    outer_starts: Array
     columns: Array
     weights: Array
     stiffness: Array
     wake_starts: Array
     wakes: Array
-    wake_weights: Array
     strips: Array
     free_slots: int
 
 
 class Places(NamedTuple):
-    """Where the cells are, among `size` slots.
+    """Where the cells are. The last 16 slots, from `ones`, stand for the fixed cells.
 
     `members` gives the cell in each free slot, or -1. By cell: `slots`, `block_of` (-1 unless it is free), and
     `factors`, a fixed cell's polarization and 1 for others. The other arrays are as in `Blocks`.
@@ -59,7 +71,7 @@ class Places(NamedTuple):
     zones: Array
     aligned: Array
     strips: Array
-    size: int
+    ones: int
 
 
 class Packing(NamedTuple):
@@ -78,9 +90,3 @@ class Packing(NamedTuple):
     def polarizations(self, state: Array) -> Array:
         """Return every cell's polarization in a state vector."""
         return state[self.slots] * self.factors.astype(np.float32)
-
-
-def aligned(size: int) -> Array:
-    """Return float32 zeros that start on a cache line."""
-    space = np.zeros(size + 16, np.float32)
-    return space[-space.ctypes.data % 64 // 4 :][:size]

@@ -1,13 +1,27 @@
 """Builds the block layout from the cells' places and couplings."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from qcacmm.engines.coupling import Network, couple
-from qcacmm.engines.packing.blocks import WIDTH, Blocks, Packing, Places, aligned
+from qcacmm.engines.packing.blocks import COLUMN, WAKE, WIDTH, Blocks, Packing, Places
+from qcacmm.engines.packing.memory import aligned
 from qcacmm.engines.packing.placing import place_cells
 from qcacmm.engines.packing.repeats import Repeats
 from qcacmm.model.layout import Array, Layout
 from qcacmm.model.options import Options
+
+if TYPE_CHECKING:
+    from qcacmm.engines.kernels.packing import Columns
+
+# The hash table that finds equal columns: about an entry for each column of a block, and 4 MB at most. A collision
+# only stores a column twice.
+_HASHES_A_BLOCK = 64
+_MOST_HASHES = 1 << 20
+
+_FIRST_ROOM_BLOCKS = 8
+"""The weights start with room for this many blocks of the widest kind, and it doubles until all fit."""
 
 
 def pack(layout: Layout, driven: Array, options: Options, repeats: Repeats | None = None) -> Packing:
@@ -15,57 +29,75 @@ def pack(layout: Layout, driven: Array, options: Options, repeats: Repeats | Non
 
     `repeats` says that the layout is copies of one circuit. They run on one thread, so it is not cut into strips.
     """
-    network, unit_j = couple(layout, options), options.clock_high_j
+    network = couple(layout, options)
+    unit_j = float(options.clock_high_j)
     places = place_cells(layout, network, driven, options.radius_nm, repeats)
-    bounds, columns, weights, stiffness = _build_columns(network, places, unit_j)
-    wake_starts, wakes = _link_blocks(network, places, unit_j, len(columns))
+    columns, weights = _build_columns(network, places, unit_j)
+    column_count = columns.column_starts[-1]
+    wake_starts, wakes = _link_blocks(network, places, unit_j, column_count)
     blocks = Blocks(
         offsets=places.offsets,
         zones=places.zones,
         aligned=places.aligned,
-        bounds=bounds,
-        columns=columns,
+        column_starts=columns.column_starts,
+        outer_starts=columns.outer_starts,
+        columns=columns.columns[:column_count].copy(),
         weights=weights,
-        stiffness=stiffness,
+        stiffness=columns.stiffness,
         wake_starts=wake_starts,
         wakes=wakes,
-        wake_weights=wakes.view(np.float32),
         strips=places.strips,
         free_slots=len(places.members),
     )
     return Packing(blocks, places.slots, places.factors)
 
 
-def _build_columns(network: Network, places: Places, unit_j: float) -> tuple[Array, Array, Array, Array]:
-    from qcacmm.engines.kernels.packing import Columns, build_columns
+def _build_columns(network: Network, places: Places, unit_j: float) -> tuple["Columns", Array]:
+    """Return the columns, with room to spare, and their weights."""
+    from qcacmm.engines.kernels.packing import Columns, Draft, build_columns
 
-    count, widest = len(places.offsets), WIDTH * (int(np.diff(network.starts).max(initial=0)) + 2)
-    sheet = np.zeros(WIDTH * widest, np.float32)
-    work = Columns(
-        bounds=np.zeros(2 * count + 1, np.int64),
-        columns=np.empty(2 * (len(network.neighbours) + 2 * WIDTH * count), np.uint32),
-        weights=np.zeros(4 * len(sheet), np.uint32),
-        stiffness=aligned(places.size),
-        sheet=sheet,
-        bits=sheet.view(np.uint32),
-        sources=np.zeros(widest, np.uint32),
-        column_of=np.zeros(places.size, np.uint32),
-        seen=np.zeros(min(64 * count + 1, 1 << 20), np.uint32),
+    block_count = len(places.offsets)
+    slot_count = places.ones + WIDTH
+    # A block has a column for each coupling at most, and these for its own cells and for filling up.
+    extra_columns = 2 * WIDTH
+    most_columns = WIDTH * int(np.diff(network.starts).max(initial=0)) + extra_columns
+    drafted = np.zeros(WIDTH * most_columns, np.float32)
+    draft = Draft(
+        weights=drafted,
+        weight_bits=drafted.view(np.uint32),
+        sources=np.zeros(most_columns, np.uint32),
+        number_of=np.zeros(slot_count, np.uint32),
+        seen=np.zeros(min(_HASHES_A_BLOCK * block_count + 1, _MOST_HASHES), np.uint32),
     )
-    done, stored = 0, WIDTH
-    while done < count:
-        work = work._replace(weights=np.append(work.weights, np.zeros_like(work.weights)))
-        done, stored = build_columns(network, places, unit_j, work, done, stored)
+    columns = Columns(
+        column_starts=np.zeros(block_count + 1, np.int64),
+        outer_starts=np.zeros(block_count, np.int64),
+        columns=np.empty(len(network.neighbours) + extra_columns * block_count, COLUMN),
+        weight_bits=np.zeros(_FIRST_ROOM_BLOCKS * len(drafted), np.uint32),
+        stiffness=aligned(slot_count),
+    )
+    # The first weights are a column of zeros, to which every empty entry of the hash table points.
+    done, stored = build_columns(network, places, unit_j, columns, draft, 0, WIDTH)
+    while done < block_count:
+        doubled = np.append(columns.weight_bits, np.zeros_like(columns.weight_bits))
+        columns = columns._replace(weight_bits=doubled)
+        done, stored = build_columns(network, places, unit_j, columns, draft, done, stored)
     weights = aligned(stored)
-    weights[:] = work.weights[:stored].view(np.float32)
-    return work.bounds, work.columns[: work.bounds[-1]].copy(), weights, work.stiffness
+    weights[:] = columns.weight_bits[:stored].view(np.float32)
+    return columns, weights
 
 
-def _link_blocks(network: Network, places: Places, unit_j: float, columns: int) -> tuple[Array, Array]:
+def _link_blocks(network: Network, places: Places, unit_j: float, column_count: int) -> tuple[Array, Array]:
+    """Return where each block's wakes start, and the wakes."""
     from qcacmm.engines.kernels.packing import Links, link_blocks
 
-    # A block acts on the blocks that act on it, and each of its columns reads two at most.
-    starts, wakes = np.zeros(len(places.offsets) + 1, np.int64), np.empty(2 * columns, np.uint32)
-    push, reach = np.zeros(len(places.slots), np.float32), np.zeros(len(places.offsets), np.float32)
-    link_blocks(network, places, unit_j, Links(starts, wakes, wakes.view(np.float32), push, reach))
-    return starts, wakes[: starts[-1]].copy()
+    block_count = len(places.offsets)
+    links = Links(
+        wake_starts=np.zeros(block_count + 1, np.int64),
+        # A block acts on the blocks that act on it, and each of its columns reads two at most.
+        wakes=np.empty(2 * column_count, WAKE),
+        push=np.zeros(len(places.slots), np.float32),
+        reach=np.zeros(block_count, np.float32),
+    )
+    link_blocks(network, places, unit_j, links)
+    return links.wake_starts, links.wakes[: links.wake_starts[-1]].copy()
