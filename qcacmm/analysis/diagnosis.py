@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from qcacmm.analysis.zones import ZoneGraph
+from qcacmm.analysis.zones import ZONES, ZoneGraph
 from qcacmm.engines.packing.placing import STRONG
 from qcacmm.errors import counted
 from qcacmm.model.checks import Finding
@@ -13,6 +14,30 @@ from qcacmm.model.layout import Array, Function, Layout, Mode
 
 _LONGEST_ZONE = 28
 """Cells. At QCADesigner's defaults a longer zone in a pipeline can latch a stray field before its signal arrives."""
+
+_OVERLAP = 0.8
+"""Cells overlap if their centres are closer than this share of their size. The rest allows for some displacement."""
+
+_ALIGNED = 0.25
+"""Cells are in line if they are off by less than this share of a cell or of the pitch."""
+
+_SIDE_SHARE = 0.5
+"""A neighbour at a cell's side has more than this share of its strongest coupling, and a diagonal one about 0.2."""
+
+_SIDE_PITCHES = 1.2
+"""A neighbour at a cell's side is nearer than this, and a diagonal one is 1.41 pitches away."""
+
+_TURNED = 0.25
+"""dx dy / (dx^2 + dy^2) from dot 2 to dot 0 is -0.5 in a standard cell, 0 at 45 degrees and 0.5 at 90."""
+
+
+class _Mistake(NamedTuple):
+    kind: str
+    cell: int
+    text: str
+
+
+_Found = Iterator[_Mistake]
 
 
 def diagnose(layout: Layout, graph: ZoneGraph | None = None) -> list[Finding]:
@@ -31,154 +56,185 @@ def diagnose(layout: Layout, graph: ZoneGraph | None = None) -> list[Finding]:
         _turned_pins,
         _decimal_commas,
     )
-    return [Finding(kind, layout.site(cell), text) for check in checks for kind, cell, text in check(graph)]
-
-
-_Found = Iterator[tuple[str, int, str]]
+    findings = []
+    for check in checks:
+        findings += [Finding(mistake.kind, layout.site(mistake.cell), mistake.text) for mistake in check(graph)]
+    return findings
 
 
 def _pairs(graph: ZoneGraph, chosen: Array) -> Iterator[tuple[int, int]]:
+    """Return the two cells of each coupling that is marked in `chosen`."""
     return zip(graph.owners[chosen].tolist(), graph.network.neighbours[chosen].tolist())
 
 
+def _count_couplings(graph: ZoneGraph, chosen: Array) -> Array:
+    """Return how many of each cell's couplings are marked in `chosen`."""
+    return np.bincount(graph.owners[chosen], minlength=len(graph.zones))
+
+
+def _zone_steps(graph: ZoneGraph) -> Array:
+    """Return, for each coupling, by how many zones the neighbour follows the owner: 0 to 3."""
+    return (graph.zones[graph.network.neighbours] - graph.zones[graph.owners]) % ZONES
+
+
 def _overlaps(graph: ZoneGraph) -> _Found:
-    reach = 0.8 * graph.layout.cell_size_nm
-    near = (abs(graph.offsets("x_nm")) < reach) & (abs(graph.offsets("y_nm")) < reach) & (graph.offsets("layer") == 0)
-    for cell, other in _pairs(graph, near & (graph.owners < graph.network.neighbours)):
-        yield "overlap", cell, f"it overlaps the cell at {graph.layout.site(other)}"
+    reach_nm = _OVERLAP * graph.layout.cell_size_nm
+    near = (abs(graph.offsets("x_nm")) < reach_nm) & (abs(graph.offsets("y_nm")) < reach_nm)
+    same_layer = graph.offsets("layer") == 0
+    once = graph.owners < graph.network.neighbours
+    for cell, other in _pairs(graph, near & same_layer & once):
+        yield _Mistake("overlap", cell, f"it overlaps the cell at {graph.layout.site(other)}")
 
 
 def _broken_vias(graph: ZoneGraph) -> _Found:
-    layout, reach = graph.layout, graph.layout.cell_size_nm / 4
-    used = np.unique(layout.cells["layer"]).tolist()
-    for lower, upper in itertools.pairwise(used):
+    layout = graph.layout
+    used_layers = np.unique(layout.cells["layer"]).tolist()
+    for lower, upper in itertools.pairwise(used_layers):
         if upper == lower + 1:
             continue
-        below, above = (np.flatnonzero(layout.cells["layer"] == layer) for layer in (lower, upper))
-        places = [
-            np.rint(layout.cells["x_nm"][some] / reach) + 1j * np.rint(layout.cells["y_nm"][some] / reach)
-            for some in (below, above)
-        ]
-        _, low, high = np.intersect1d(*places, return_indices=True)
-        for pair in zip(below[low], above[high]):
-            marked = (layout.cells["mode"][list(pair)] == Mode.VERTICAL).all()
-            if marked or any(graph.driven.get(graph.groups[cell], (1,))[0] for cell in pair):
-                empty = f"layer {lower + 1} ({layout.layers[lower + 1]})"
-                yield (
-                    "broken via",
-                    pair[0],
-                    f"{empty} is empty but still has height, so this cell barely reaches layer {upper}",
-                )
+        empty = f"layer {lower + 1} ({layout.layers[lower + 1]})"
+        problem = f"{empty} is empty but still has height, so this cell barely reaches layer {upper}"
+        for below, above in _stacked_cells(layout, lower, upper):
+            drawn_as_via = (layout.cells["mode"][[below, above]] == Mode.VERTICAL).all()
+            if drawn_as_via or not (_is_surely_driven(graph, below) and _is_surely_driven(graph, above)):
+                yield _Mistake("broken via", below, problem)
+
+
+def _stacked_cells(layout: Layout, lower: int, upper: int) -> Iterator[tuple[int, int]]:
+    """Return each cell of the layer `lower` that has one of `upper` straight above it, with that one."""
+    step_nm = _ALIGNED * layout.cell_size_nm
+    places = np.rint(layout.cells["x_nm"] / step_nm) + 1j * np.rint(layout.cells["y_nm"] / step_nm)
+    below = np.flatnonzero(layout.cells["layer"] == lower)
+    above = np.flatnonzero(layout.cells["layer"] == upper)
+    _, in_below, in_above = np.intersect1d(places[below], places[above], return_indices=True)
+    return zip(below[in_below], above[in_above])
+
+
+def _is_surely_driven(graph: ZoneGraph, cell: int) -> bool:
+    path = graph.driven.get(graph.groups[cell])
+    return path is not None and path.doubts == 0
 
 
 def _flat_crossings(graph: ZoneGraph) -> _Found:
     """Find wires that cross on neighbouring layers. Stacked cells couple as strongly as those of one wire."""
-    near = graph.pitch_nm / 4
-    dx = graph.offsets("x_nm")
-    dy = graph.offsets("y_nm")
+    near_nm = _ALIGNED * graph.pitch_nm
+    dx_nm = graph.offsets("x_nm")
+    dy_nm = graph.offsets("y_nm")
     rise = graph.offsets("layer")
 
-    def runs_through(along: Array, across: Array) -> Array:
+    def runs_through(along_nm: Array, across_nm: Array) -> Array:
         """Mark the cells that have a neighbour on each side, along one axis of their layer."""
-        beside = (rise == 0) & (abs(across) < near) & (abs(abs(along) - graph.pitch_nm) < near)
-        sides = [np.bincount(graph.owners[beside & (sign * along > 0)], minlength=len(graph.zones)) for sign in (1, -1)]
-        return (sides[0] > 0) & (sides[1] > 0)
+        beside = (rise == 0) & (abs(across_nm) < near_nm) & (abs(abs(along_nm) - graph.pitch_nm) < near_nm)
+        ahead = _count_couplings(graph, beside & (along_nm > 0))
+        behind = _count_couplings(graph, beside & (along_nm < 0))
+        return (ahead > 0) & (behind > 0)
 
-    level = runs_through(dx, dy)
-    upright = runs_through(dy, dx)
+    level = runs_through(dx_nm, dy_nm)
+    upright = runs_through(dy_nm, dx_nm)
     only_level = level & ~upright
     only_upright = upright & ~level
     lower = graph.owners
     upper = graph.network.neighbours
-    stacked = (rise == 1) & (abs(dx) < near) & (abs(dy) < near)
+    stacked = (rise == 1) & (abs(dx_nm) < near_nm) & (abs(dy_nm) < near_nm)
     crossed = (only_level[lower] & only_upright[upper]) | (only_upright[lower] & only_level[upper])
     # Zones that are two apart are never polarized together.
-    together = (graph.zones[lower] - graph.zones[upper]) % 4 != 2
+    together = _zone_steps(graph) != 2
     for cell, other in _pairs(graph, stacked & crossed & together):
-        layer = graph.layout.site(other).layer
-        yield "flat crossing", cell, f"a wire on layer {layer} passes directly over this one; put a layer between them"
+        problem = f"a wire on layer {graph.layout.site(other).layer} passes directly over this one"
+        yield _Mistake("flat crossing", cell, f"{problem}; put a layer between them")
 
 
 def _free_groups(graph: ZoneGraph) -> Array:
-    return np.flatnonzero((graph.zones >= 0) & (graph.groups == np.arange(len(graph.groups))))
+    """Return the groups of cells that are neither inputs nor fixed."""
+    names_its_group = graph.groups == np.arange(len(graph.groups))
+    return np.flatnonzero((graph.zones >= 0) & names_its_group)
 
 
 def _undriven(graph: ZoneGraph) -> _Found:
     lost = {group for group in _free_groups(graph).tolist() if group not in graph.driven}
-    # What lies behind an undriven zone is undriven too, and would only repeat the finding.
-    behind = set[int]()
+    # What lies behind an undriven zone is undriven too, and would only repeat the finding. So the heads go first.
+    reported: set[int] = set()
     for group in sorted(lost, key=lambda group: group in graph.targets):
-        if group not in behind:
-            cut_off = lost.intersection(graph.trace([group], within=lost)) - behind
-            behind |= cut_off
+        if group not in reported:
+            cut_off = lost.intersection(graph.links.trace([group], within=lost)) - reported
+            reported |= cut_off
             cells = counted(int(graph.sizes[list(cut_off)].sum()), "cell")
-            yield "undriven", group, f"no input or fixed cell reaches {cells} here in clock order"
+            yield _Mistake("undriven", group, f"no input or fixed cell reaches {cells} here in clock order")
 
 
 def _skipped_zones(graph: ZoneGraph) -> _Found:
-    zones, others = graph.zones, graph.network.neighbours
-    free = (zones[graph.owners] >= 0) & (zones[others] >= 0)
-    touching = free & (graph.shares > 0.5) & ((zones[others] - zones[graph.owners]) % 4 == 2)
-    said = set()
-    for cell, other in _pairs(graph, touching):
-        before, after = graph.from_inputs.get(graph.groups[cell]), graph.from_inputs.get(graph.groups[other])
-        if before and after and after[0] > before[0] and graph.groups[other] not in said:
-            said.add(graph.groups[other])
-            yield "skipped zone", other, f"zone {zones[other]} follows zone {zones[cell]}, which lets go as it latches"
+    zones = graph.zones
+    both_free = (zones[graph.owners] >= 0) & (zones[graph.network.neighbours] >= 0)
+    skipping = both_free & (graph.shares > _SIDE_SHARE) & (_zone_steps(graph) == 2)
+    reported = set()
+    for cell, other in _pairs(graph, skipping):
+        before = graph.from_inputs.get(graph.groups[cell])
+        after = graph.from_inputs.get(graph.groups[other])
+        # Two such zones may also touch by chance, each with a sound path of its own.
+        if before and after and after.doubts > before.doubts and graph.groups[other] not in reported:
+            reported.add(graph.groups[other])
+            problem = f"zone {zones[other]} follows zone {zones[cell]}, which lets go as it latches"
+            yield _Mistake("skipped zone", other, problem)
 
 
 def _long_zones(graph: ZoneGraph) -> _Found:
     groups = _free_groups(graph)
     groups = groups[graph.sizes[groups] > _LONGEST_ZONE]
+    # A group's span is the number of cells from one corner of its box to the other, along the sides.
     spans = np.ones(len(graph.groups))
     for axis in "x_nm", "y_nm":
-        values = graph.layout.cells[axis]
-        low, high = values.copy(), values.copy()
-        np.minimum.at(low, graph.groups, values)
-        np.maximum.at(high, graph.groups, values)
-        spans += (high - low) / graph.pitch_nm
+        places_nm = graph.layout.cells[axis]
+        low_nm = places_nm.copy()
+        high_nm = places_nm.copy()
+        np.minimum.at(low_nm, graph.groups, places_nm)
+        np.maximum.at(high_nm, graph.groups, places_nm)
+        spans += (high_nm - low_nm) / graph.pitch_nm
     for group in groups[spans[groups].round() > _LONGEST_ZONE]:
-        yield "long zone", group, f"this piece of zone {graph.zones[group]} spans {spans[group]:.0f} cells; split it"
+        problem = f"this piece of zone {graph.zones[group]} spans {spans[group]:.0f} cells"
+        yield _Mistake("long zone", group, f"{problem}; split it")
 
 
 def _lone_cells(graph: ZoneGraph) -> _Found:
     """Find zones of one cell in the middle of a wire. As a gate's centre or a pin, one cell is common and works."""
-    sides = np.bincount(graph.owners[graph.shares > 0.5], minlength=len(graph.zones))
-    behind = (graph.zones[graph.owners] - graph.zones[graph.network.neighbours]) % 4
+    alone = (graph.sizes[graph.groups] == 1) & (graph.layout.cells["function"] == Function.NORMAL)
+    in_wire = _count_couplings(graph, graph.shares > _SIDE_SHARE) == 2
+    steps = _zone_steps(graph)
     wired = (graph.shares > STRONG) & (graph.zones[graph.network.neighbours] >= 0)
-    fed, feeds = (np.bincount(graph.owners[wired & (behind == step)], minlength=len(sides)) > 0 for step in (1, 3))
-    lone = (graph.sizes[graph.groups] == 1) & (graph.layout.cells["function"] == Function.NORMAL) & (sides == 2)
-    for cell in np.flatnonzero(lone & fed & feeds).tolist():
-        yield "one-cell zone", cell, f"zone {graph.zones[cell]} has one cell here, which cannot hold a value by itself"
+    fed = _count_couplings(graph, wired & (steps == ZONES - 1)) > 0
+    feeds = _count_couplings(graph, wired & (steps == 1)) > 0
+    for cell in np.flatnonzero(alone & in_wire & fed & feeds).tolist():
+        problem = f"zone {graph.zones[cell]} has one cell here, which cannot hold a value by itself"
+        yield _Mistake("one-cell zone", cell, problem)
 
 
 def _lone_outputs(graph: ZoneGraph) -> _Found:
     """Find outputs that only a diagonal neighbour reaches, which lets go before they are read."""
-    distances = np.hypot(graph.offsets("x_nm"), graph.offsets("y_nm"))
-    supported = np.zeros(len(graph.zones), bool)
-    supported[graph.owners[distances < 1.2 * graph.pitch_nm]] = True
+    sides = _count_couplings(graph, graph.distances_nm() < _SIDE_PITCHES * graph.pitch_nm)
     for name, cell in zip(graph.layout.output_names, graph.layout.outputs.tolist()):
-        if graph.sizes[graph.groups[cell]] == 1 and not supported[cell]:
+        if graph.sizes[graph.groups[cell]] == 1 and sides[cell] == 0:
             problem = f"{name} is alone in zone {graph.zones[cell]} with no cell at its side, so it stays weak"
-            yield "lone output", cell, f"{problem}; add a cell of that zone before it"
+            yield _Mistake("lone output", cell, f"{problem}; add a cell of that zone before it")
 
 
 def _duplicate_labels(graph: ZoneGraph) -> _Found:
     for name, cell in graph.layout.pins.items():
-        if (label := graph.layout.cells["label"][cell]) not in ("", name):
-            yield "duplicate label", cell, f"another pin is labelled {label}; this one is a separate pin, called {name}"
+        label = graph.layout.cells["label"][cell]
+        if label and label != name:
+            problem = f"another pin is labelled {label}; this one is a separate pin, called {name}"
+            yield _Mistake("duplicate label", cell, problem)
 
 
 def _turned_pins(graph: ZoneGraph) -> _Found:
     pins = graph.layout.cells[list(graph.layout.pins.values())]
-    dx, dy = (pins["dots_nm"][:, 0] - pins["dots_nm"][:, 2]).T
-    turned = (pins["dot_count"] == 4) & (dx * dy > 0.25 * (dx * dx + dy * dy))
+    diagonals_nm = pins["dots_nm"][:, 0] - pins["dots_nm"][:, 2]
+    dx_nm, dy_nm = diagonals_nm.T
+    turned = (pins["dot_count"] == 4) & (dx_nm * dy_nm > _TURNED * (dx_nm * dx_nm + dy_nm * dy_nm))
     for (name, cell), is_turned in zip(graph.layout.pins.items(), turned):
         if is_turned:
-            yield "turned pin", cell, f"{name} is turned by 90 degrees, which inverts its logic value"
+            yield _Mistake("turned pin", cell, f"{name} is turned by 90 degrees, which inverts its logic value")
 
 
 def _decimal_commas(graph: ZoneGraph) -> _Found:
     if graph.layout.decimal_commas and len(graph.zones):
         problem = "QCADesigner misreads this file wherever the decimal mark is a point"
-        yield "decimal commas", 0, f"{problem}; `qcacmm convert` rewrites it with points"
+        yield _Mistake("decimal commas", 0, f"{problem}; `qcacmm convert` rewrites it with points")

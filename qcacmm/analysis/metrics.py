@@ -1,14 +1,15 @@
 """The figures by which layouts are compared. docs/commands.md defines each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from qcacmm.analysis.zones import ZoneGraph
-from qcacmm.cmm.spec import find_design
+from qcacmm.cmm.spec import Design, find_design
 from qcacmm.cmm.tile_sets import find_tile
 from qcacmm.model.layout import Function, Layout
 
+_NM2_PER_UM2 = 1e6
 _NM2_PER_CM2 = 1e14
 _BITS_PER_GIB = 8 * 2**30
 
@@ -49,34 +50,44 @@ class Metrics:
 
     @property
     def area_um2(self) -> float:
-        return self.width_nm * self.height_nm / 1e6
+        return self.width_nm * self.height_nm / _NM2_PER_UM2
 
 
 def measure(layout: Layout, graph: ZoneGraph | None = None) -> Metrics:
     """Measure a layout. The latency is a generated memory's own; any other's is the longest that its zones imply."""
-    design, counts = find_design(layout), np.bincount(layout.cells["function"], minlength=len(Function)).tolist()
-    left, top, right, bottom = layout.box_nm
-    neurons = sites = None
+    design = find_design(layout)
     if design:
-        neurons, pitch, tile = design.spec.rows * design.spec.columns, design.spec.pitch_nm, find_tile(design)
-        sites = tile.width * tile.height if tile else None
-        latency: int | None = design.timing.latency
+        pitch_nm = design.spec.pitch_nm
+        latency_cycles: int | None = design.timing.latency
     else:
         graph = graph or ZoneGraph(layout)
-        pitch, latency = graph.pitch_nm, max((cycles[-1] for cycles in graph.latencies().values()), default=None)
-    return Metrics(
+        pitch_nm = graph.pitch_nm
+        latency_cycles = max((cycles[-1] for cycles in graph.latencies().values()), default=None)
+    counts = np.bincount(layout.cells["function"], minlength=len(Function)).tolist()
+    left_nm, top_nm, right_nm, bottom_nm = layout.box_nm
+    metrics = Metrics(
         cells=len(layout.cells),
         normal=counts[Function.NORMAL],
         inputs=counts[Function.INPUT],
         outputs=counts[Function.OUTPUT],
         fixed=counts[Function.FIXED],
         layers=int(np.count_nonzero(np.bincount(layout.cells["layer"]))),
-        pitch_nm=pitch,
-        width_nm=right - left,
-        height_nm=bottom - top,
-        latency_cycles=latency,
-        neurons=neurons,
-        tile_sites=sites,
-        tile=Density(sites * pitch**2) if sites else None,
-        whole=Density((right - left) * (bottom - top) / neurons) if neurons and len(layout.cells) else None,
+        pitch_nm=pitch_nm,
+        width_nm=right_nm - left_nm,
+        height_nm=bottom_nm - top_nm,
+        latency_cycles=latency_cycles,
     )
+    return _with_densities(metrics, design) if design else metrics
+
+
+def _with_densities(metrics: Metrics, design: Design) -> Metrics:
+    neurons = design.spec.neurons
+    metrics = replace(metrics, neurons=neurons)
+    if metrics.cells:
+        metrics = replace(metrics, whole=Density(metrics.width_nm * metrics.height_nm / neurons))
+    # A description may name a tile that this release does not have.
+    tile = find_tile(design)
+    if tile:
+        sites = tile.width * tile.height
+        metrics = replace(metrics, tile_sites=sites, tile=Density(sites * metrics.pitch_nm**2))
+    return metrics

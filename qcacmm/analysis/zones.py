@@ -1,33 +1,55 @@
 """The clock zones of a layout as a graph, and how signals travel through it."""
 
-import heapq
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from qcacmm.analysis.paths import Links, Path, distinct
 from qcacmm.engines.coupling import Network, couple
 from qcacmm.engines.packing.placing import STRONG, group_cells
 from qcacmm.engines.stimulus import free_zones
 from qcacmm.model.layout import Array, Function, Layout
 from qcacmm.model.options import BistableOptions
 
+ZONES = 4
+"""The clock zones. Each latches a quarter of a cycle after the one before it."""
+
 _WEAK = 0.012
 """The share of a cell's strongest coupling that can still carry a signal where nothing else does, as across a gap."""
 
 _REACH_NM = 47
+"""At the standard pitch this takes in a knight's move, at 44.7 nm, and nothing beyond."""
+
+_PITCH_FACTORS = 1, 2, 4
+_LEAST_PITCH_NM = 0.01
+_MOST_PITCH_NM = 1000
+"""The range of pitches that the engine settings can be scaled to."""
+
+_NO_ENERGY_J = 1e-60
+"""It stands in for 0 as a divisor."""
+
 _MOST_TRACED_INPUTS = 64
+"""The work of tracing grows with inputs times cells, so more inputs than this are traced zone by zone."""
 
 
 def _near_couplings(layout: Layout) -> Network:
     """Couple cells up to two sites apart. Where most cells then stand alone, the pitch is wider than usual."""
-    for spacing in 1, 2, 4:
-        pitch_nm = min(max(spacing * layout.cell_pitch_nm, 0.01), 1000)
+    for factor in _PITCH_FACTORS:
+        pitch_nm = min(max(factor * layout.cell_pitch_nm, _LEAST_PITCH_NM), _MOST_PITCH_NM)
         network = couple(layout, BistableOptions(radius_nm=_REACH_NM).at_pitch(pitch_nm))
-        if 2 * np.count_nonzero(np.diff(network.starts)) >= len(layout.cells):
+        coupled_cells = np.count_nonzero(np.diff(network.starts))
+        if coupled_cells >= len(layout.cells) / 2:
             break
     return network
+
+
+class _Entry(NamedTuple):
+    """Input cells that are traced together, and the zone that they enter."""
+
+    zone: int
+    cells: list[int]
 
 
 class _Arrival(NamedTuple):
@@ -44,61 +66,70 @@ class _Arrival(NamedTuple):
 
 
 class ZoneGraph:
-    """Groups of connected cells of one zone, each named by one of its cells. Inputs and fixed cells stand alone."""
+    """Groups of connected cells of one zone, each named by one of its cells. Inputs and fixed cells stand alone.
+
+    `zones` and `groups` have an entry for each cell; the zone of an input or a fixed cell is -1. `sizes` counts a group
+    at the index of the cell that names it. `owners` and `shares` have an entry for each coupling in `network`: the cell
+    that acts on the neighbour, and its share of that neighbour's strongest coupling.
+    """
 
     def __init__(self, layout: Layout) -> None:
-        self.layout, self.zones = layout, free_zones(layout, layout.inputs)
+        cells = len(layout.cells)
+        self.layout = layout
+        self.zones = free_zones(layout, layout.inputs)
         self.network = _near_couplings(layout)
-        kinds = np.where(self.zones >= 0, self.zones, -1 - np.arange(len(self.zones)))
-        self.groups, self.sizes = group_cells(self.network, kinds, len(kinds))
-        self.owners = np.repeat(np.arange(len(kinds), dtype=np.uint32), np.diff(self.network.starts))
-        strongest = np.zeros(len(kinds))
-        np.maximum.at(strongest, self.owners, abs(self.network.energies_j))
-        self.shares = abs(self.network.energies_j) / np.maximum(strongest[self.network.neighbours], 1e-60)
-        """For each coupling, from its owner onto a neighbour: its share of that neighbour's strongest."""
+        # Cells group by kind, so each one that is not free gets a kind of its own.
+        kinds = np.where(self.zones >= 0, self.zones, -1 - np.arange(cells))
+        self.groups, self.sizes = group_cells(self.network, kinds, cells)
+        self.owners = np.repeat(np.arange(cells, dtype=np.uint32), np.diff(self.network.starts))
+        strengths_j = abs(self.network.energies_j)
+        strongest_j = np.zeros(cells)
+        np.maximum.at(strongest_j, self.owners, strengths_j)
+        self.shares = strengths_j / np.maximum(strongest_j[self.network.neighbours], _NO_ENERGY_J)
 
     @cached_property
-    def _links(self) -> dict[int, list[tuple[int, int, int]]]:
-        """For each group, those that it can drive, with a penalty if that is doubtful and the quarter cycles taken."""
-        usable = (self.shares > _WEAK) & (self.zones[self.network.neighbours] >= 0)
-        sources, targets = self.groups[self.owners[usable]], self.groups[self.network.neighbours[usable]]
-        keys = np.unique((sources * len(self.zones) + targets) * 2 + (self.shares[usable] <= STRONG))
-        sources, targets = np.divmod(keys // 2, len(self.zones))
+    def links(self) -> Links:
+        """Which group can drive which. A link gets a doubt for a weak coupling, and one for skipping a zone."""
+        sources, targets, is_weak = self._touching_groups()
+        from_pin = self.zones[sources] < 0
+        target_zones = self.zones[targets].astype(int)
         # An input holds for its whole cycle, which zone 3 only meets as the cycle begins.
-        from_pin, to_zone = self.zones[sources] < 0, self.zones[targets].astype(int)
-        delays = np.where(from_pin, (to_zone + 1) % 4, (to_zone - self.zones[sources]) % 4)
-        penalties = keys % 2 + (~from_pin & (delays == 2))
-        keep = (sources != targets) & (from_pin | (delays < 3))
-        links: dict[int, list[tuple[int, int, int]]] = {}
-        for source, *link in zip(*(values[keep].tolist() for values in (sources, targets, penalties, delays))):
-            links.setdefault(source, []).append((link[0], link[1], link[2]))
-        return links
+        source_zones = np.where(from_pin, ZONES - 1, self.zones[sources])
+        quarters = (target_zones - source_zones) % ZONES
+        doubts = np.zeros(len(sources), np.int64)
+        doubts[is_weak] += 1
+        doubts[~from_pin & (quarters == 2)] += 1
+        backwards = ~from_pin & (quarters == ZONES - 1)
+        kept = (sources != targets) & ~backwards
+        return Links(sources[kept], targets[kept], doubts[kept], quarters[kept])
 
-    def trace(self, sources: Iterable[int], within: Container[int] | None = None) -> dict[int, tuple[int, int]]:
-        """Return the doubtful links and the quarter cycles on the surest path from any of `sources` to each group."""
-        queue, reached = [(0, -1, int(source)) for source in sources], dict[int, tuple[int, int]]()
-        while queue:
-            doubts, time, group = heapq.heappop(queue)
-            if group not in reached:
-                reached[group] = doubts, time
-                for target, penalty, delay in self._links.get(group, ()):
-                    if target not in reached and (within is None or target in within):
-                        heapq.heappush(queue, (doubts + penalty, time + delay, target))
-        return reached
-
-    @cached_property
-    def driven(self) -> dict[int, tuple[int, int]]:
-        """The paths from all inputs and fixed cells."""
-        return self.trace(np.flatnonzero(np.isin(self.layout.cells["function"], (Function.INPUT, Function.FIXED))))
+    def _touching_groups(self) -> tuple[Array, Array, Array]:
+        """Return each pair in which a group acts on a free one, in order, and whether it does so weakly."""
+        usable = (self.shares > _WEAK) & (self.zones[self.network.neighbours] >= 0)
+        sources = self.groups[self.owners[usable]]
+        targets = self.groups[self.network.neighbours[usable]]
+        is_weak = self.shares[usable] <= STRONG
+        # One number for each triple sorts much faster than the triples do.
+        shape = len(self.zones), len(self.zones), 2
+        keys = distinct(np.ravel_multi_index((sources, targets, is_weak), shape))
+        sources, targets, weakness = np.unravel_index(keys, shape)
+        return sources, targets, weakness == 1
 
     @cached_property
-    def from_inputs(self) -> dict[int, tuple[int, int]]:
-        return self.trace(self.layout.inputs)
+    def driven(self) -> dict[int, Path]:
+        """The surest path to each group from any input or fixed cell."""
+        drivers = np.isin(self.layout.cells["function"], (Function.INPUT, Function.FIXED))
+        return self.links.trace(np.flatnonzero(drivers))
+
+    @cached_property
+    def from_inputs(self) -> dict[int, Path]:
+        """The surest path to each group from any input."""
+        return self.links.trace(self.layout.inputs)
 
     @cached_property
     def targets(self) -> set[int]:
         """The groups that some other group drives beyond doubt."""
-        return {target for links in self._links.values() for target, penalty, _ in links if not penalty}
+        return set(self.links.targets[self.links.doubts == 0].tolist())
 
     @cached_property
     def entry_zones(self) -> dict[str, int]:
@@ -106,27 +137,35 @@ class ZoneGraph:
         zones = {}
         for name, cell in zip(self.layout.input_names, self.layout.inputs.tolist()):
             span = slice(self.network.starts[cell], self.network.starts[cell + 1])
-            touched = self.zones[self.network.neighbours[span]]
-            strengths = abs(self.network.energies_j[span]) * (touched >= 0)
-            if strengths.any():
-                zones[name] = int(touched[strengths.argmax()])
+            touched_zones = self.zones[self.network.neighbours[span]]
+            strengths_j = np.where(touched_zones >= 0, abs(self.network.energies_j[span]), 0)
+            if strengths_j.any():
+                zones[name] = int(touched_zones[strengths_j.argmax()])
         return zones
+
+    def _entries(self) -> list[_Entry]:
+        """Return each input alone or, if there are many, all those of each zone together."""
+        pins = self.layout.pins
+        if len(self.entry_zones) <= _MOST_TRACED_INPUTS:
+            return [_Entry(zone, [pins[name]]) for name, zone in self.entry_zones.items()]
+        by_zone: dict[int, list[int]] = {}
+        for name, zone in self.entry_zones.items():
+            by_zone.setdefault(zone, []).append(pins[name])
+        return [_Entry(zone, cells) for zone, cells in by_zone.items()]
 
     @cached_property
     def _arrivals(self) -> dict[str, list[_Arrival]]:
-        """For each output, how the inputs reach it. Many inputs are traced together, by the zone that they enter."""
-        together = len(self.entry_zones) > _MOST_TRACED_INPUTS
-        sources: dict[tuple[int, str], list[int]] = {}
-        for name, zone in self.entry_zones.items():
-            sources.setdefault((zone, "" if together else name), []).append(self.layout.pins[name])
-        ends = dict(zip(self.layout.output_names, self.groups[self.layout.outputs].tolist()))
+        """For each output that an input reaches, the ways in which the inputs do."""
+        entries = self._entries()
+        names = self.layout.output_names
+        found = self.links.trace_each([entry.cells for entry in entries], self.groups[self.layout.outputs])
         arrivals: dict[str, list[_Arrival]] = {}
-        for (zone, _), cells in sources.items():
-            reached = self.trace(cells)
-            for name, group in ends.items():
-                if group in reached:
-                    doubts, time = reached[group]
-                    arrivals.setdefault(name, []).append(_Arrival(zone, doubts, time // 4))
+        for entry, paths in zip(entries, found):
+            for name, path in zip(names, paths):
+                if path:
+                    # A path starts at zone 3's latch, a quarter before the cycle of its vector.
+                    cycles = (path.quarters - 1) // ZONES
+                    arrivals.setdefault(name, []).append(_Arrival(entry.zone, path.doubts, cycles))
         return arrivals
 
     def latencies(self, delayed_zones: Container[int] = ()) -> dict[str, range]:
@@ -156,10 +195,16 @@ class ZoneGraph:
         values = np.ascontiguousarray(self.layout.cells[axis])
         return values[self.network.neighbours] - values[self.owners]
 
+    def distances_nm(self) -> Array:
+        """Return, for each coupling, how far apart its cells are when seen from above."""
+        return np.hypot(self.offsets("x_nm"), self.offsets("y_nm"))
+
     @cached_property
     def pitch_nm(self) -> float:
         """The typical distance from a cell to its nearest neighbour on the same layer."""
-        level, nearest = self.offsets("layer") == 0, np.full(len(self.zones), np.inf)
-        np.minimum.at(nearest, self.owners[level], np.hypot(self.offsets("x_nm"), self.offsets("y_nm"))[level])
-        found = nearest[np.isfinite(nearest)]
-        return round(float(np.median(found)) if len(found) else self.layout.cell_pitch_nm, 6)
+        same_layer = self.offsets("layer") == 0
+        nearest_nm = np.full(len(self.zones), np.inf)
+        np.minimum.at(nearest_nm, self.owners[same_layer], self.distances_nm()[same_layer])
+        found_nm = nearest_nm[np.isfinite(nearest_nm)]
+        pitch_nm = float(np.median(found_nm)) if len(found_nm) else self.layout.cell_pitch_nm
+        return round(pitch_nm, 6)

@@ -6,7 +6,6 @@ import pytest
 from circuits import ROOT, drawn, saved, two_wires, wire, without
 
 import qcacmm
-from qcacmm.analysis import validity
 from qcacmm.cli.dialog_steps import describe_dialogs
 from qcacmm.cmm.spec import find_design
 from qcacmm.cmm.steps import Timeline
@@ -80,11 +79,9 @@ def test_the_zones_say_when_each_output_of_a_circuit_is_valid(cli):
     assert [signal["valid_from"] for signal in signals] == [0, 0, 0, 1] and signals[3]["bits"][0] in (0, 1)
 
 
-def test_an_output_waits_for_its_slowest_input_unless_the_layout_is_large(monkeypatch):
-    assert validity.first_valid_cycles(drawn(SKEWED_GATE)) == {"y": 1}
-    monkeypatch.setattr(validity, "_MOST_INPUTS_TIMES_CELLS", 0)
-    assert validity.first_valid_cycles(drawn(SKEWED_GATE)) == {"y": 0}
-    assert validity.first_valid_cycles(two_wires()) == {"p": 0, "q": 1}
+def test_an_output_waits_for_its_slowest_input():
+    assert qcacmm.Circuit(drawn(SKEWED_GATE)).valid_from == {"y": 1}
+    assert qcacmm.Circuit(two_wires()).valid_from == {"p": 0, "q": 1}
 
 
 def test_a_run_shorter_than_the_latency_says_so(cli):
@@ -96,7 +93,7 @@ def test_a_plot_shades_the_noise_reads_no_logic_there_and_labels_the_steps():
     layout = qcacmm.generate(columns=4)
     traces = qcacmm.simulate(layout)
     captions = Timeline(find_design(layout), traces).captions(range(traces.cycles))
-    (axes,) = draw_waveforms(traces, valid_from=validity.first_valid_cycles(layout), captions=captions).axes
+    (axes,) = draw_waveforms(traces, valid_from=qcacmm.Circuit(layout).valid_from, captions=captions).axes
     lanes = [label.get_text() for label in axes.get_yticklabels()]
     shaded = {lanes[round(patch.get_y() + 0.5)]: int(patch.get_width()) for patch in axes.patches}
     assert shaded == dict.fromkeys(["z1_out", "z2_out", "z3_out", "z4_out", "z [4]"], 5)
