@@ -23,7 +23,8 @@ from qcacmm.model.yields import Sweep
 from qcacmm.simulation.circuit import Circuit, default_options
 from qcacmm.simulation.runs import simulate
 from qcacmm.simulation.simulator import Simulator
-from qcacmm.sweeps.campaign import plan_study, sweep
+from qcacmm.sweeps.campaign import sweep
+from qcacmm.sweeps.planning import plan_study
 from qcacmm.verbs.memory_files import MemoryFiles, write_memory
 from qcacmm.verification.energy import EnergyResult, energy
 from qcacmm.verification.recall import Accuracy, Recall, recall, recall_accuracy

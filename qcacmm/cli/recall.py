@@ -4,20 +4,15 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import engine_flags
 from qcacmm.cli.figures import save_figure
 from qcacmm.cli.terminal import format_table, print_json, progress_bar
-from qcacmm.cmm.session import RULES, Rule
-from qcacmm.cmm.spec import find_design
-from qcacmm.formats.layout_reader import read_layout
-from qcacmm.formats.patterns import parse_patterns, read_cues, read_pairs
-from qcacmm.model.layout import Array
+from qcacmm.cmm.session import RULES
 from qcacmm.reports.verdicts import describe_options
-from qcacmm.simulation.circuit import Circuit
-from qcacmm.verification.recall import Accuracy, Recall, array_for, recall, recall_accuracy
+from qcacmm.verification.association import open_association
+from qcacmm.verification.recall import USUAL_TRIALS, Accuracy, Recall, measure_accuracy, present_cues
 
 _CAPTIONS = {"noise": "noise: chance that a bit flips", "erase": "erasure: chance that a 1 is lost"}
 
@@ -43,7 +38,12 @@ _CAPTIONS = {"noise": "noise: chance that a bit flips", "erase": "erasure: chanc
 @flags.levels("--noise", "Measure accuracy with each bit of a cue flipped at these chances, such as 0,0.05,0.1.")
 @flags.levels("--erase", "Measure accuracy with each 1 of a cue lost at these chances.")
 @click.option(
-    "--trials", type=click.IntRange(1), default=20, show_default=True, metavar="N", help="Trials at each level."
+    "--trials",
+    type=click.IntRange(1),
+    default=USUAL_TRIALS,
+    show_default=True,
+    metavar="N",
+    help="Trials at each level.",
 )
 @flags.plot
 @flags.as_json
@@ -58,17 +58,13 @@ def command(
     cue_texts: tuple[str, ...],
     cues_path: Path | None,
     layout_path: Path | None,
-    readout: str | None,
-    threshold: int | None,
-    lmax: int | None,
     noise: list[float] | None,
     erase: list[float] | None,
     trials: int,
     plot: Path | None,
     as_json: bool,
     force: bool,
-    seed: int | None,
-    **settings: Any,
+    **keywords: Any,
 ) -> None:
     """Train an array on the columns x and y of a table, and recall through the physical simulation.
 
@@ -82,24 +78,17 @@ def command(
     """
     if plot and not (noise or erase):
         raise click.UsageError("--plot draws accuracy; add --noise or --erase")
-    flags.check_outputs([(plot, flags.FIGURES)], [pairs, cues_path, layout_path, settings["options"]], force)
-    layout = read_layout(layout_path) if layout_path else None
-    design = find_design(layout) if layout else None
-    x, y = read_pairs(pairs, (design.spec.rows, design.spec.columns) if design else None)
-    cues = [parse_patterns([(0, text)], "cue", x.shape[1]) for text in cue_texts]
-    cues += [read_cues(cues_path, x.shape[1])] if cues_path else []
-    rule = _choose_rule(readout, threshold, lmax, y)
-    layout = layout or array_for(x.shape[1], y.shape[1], rule or Rule())
-    options = Circuit(layout, seed=seed, **settings).options
-    shared: dict[str, Any] = {"rule": rule, "layout": layout, "options": options}
-    recalls, points = list[Recall](), list[Accuracy]()
+    flags.check_outputs([(plot, flags.FIGURES)], [pairs, cues_path, layout_path, keywords["options"]], force)
+    association = open_association(pairs, layout=layout_path, **keywords)
+    cues = [*cue_texts, cues_path] if cues_path else list(cue_texts)
+    recalls = []
+    points = []
     if cues or not (noise or erase):
         with progress_bar("Recalling") as progress:
-            recalls = recall(x, y, np.vstack(cues) if cues else None, progress=progress, **shared)
+            recalls = present_cues(association, cues or None, progress)
     if noise or erase:
         with progress_bar("Measuring accuracy") as progress:
-            shared |= {"noise": noise or (), "erase": erase or (), "seed": flags.choose_seed(seed)}
-            points = recall_accuracy(x, y, trials=trials, progress=progress, **shared)
+            points = measure_accuracy(association, noise or (), erase or (), trials, progress)
     if plot:
         _plot(points, pairs.name, plot)
     if as_json:
@@ -107,43 +96,39 @@ def command(
             {
                 "recalls": [each._asdict() for each in recalls],
                 "accuracy": [each._asdict() for each in points],
-                **describe_options(options),
+                **describe_options(association.circuit.options),
             }
         )
     else:
         _print(recalls, points)
-    context.exit(int(any(each.recalled != each.ideal for each in recalls) or any(point.faults for point in points)))
-
-
-def _choose_rule(readout: str | None, threshold: int | None, lmax: int | None, y: Array) -> Rule | None:
-    names = {readout, "threshold" if threshold is not None else None, "lmax" if lmax is not None else None} - {None}
-    if len(names) > 1:
-        raise click.UsageError("--readout, --threshold and --lmax ask for different readouts")
-    if names == {"lmax"}:
-        return Rule("lmax", max(int(y.sum(axis=1).max()), 1) if lmax is None else lmax)
-    if names == {"threshold"} and threshold is None:
-        raise click.UsageError("the threshold readout needs --threshold K")
-    return Rule(str(*names), threshold) if names else None
+    if any(each.recalled != each.ideal for each in recalls) or any(point.faults for point in points):
+        context.exit(1)
 
 
 def _print(recalls: list[Recall], points: list[Accuracy]) -> None:
-    tables = []
+    sections = []
     if recalls:
-        rows = [(each.cue, each.recalled, each.ideal, _describe_result(each)) for each in recalls]
-        right = sum(each.recalled == each.wanted for each in recalls)
-        table = format_table(rows, ["cue", "recalled", "ideal", "result"])
-        tables.append(f"{table}\n{right} of {len(recalls)} cues recalled the wanted y.")
+        sections.append(_format_recalls(recalls))
     if points:
-        cells = [
-            (p.damage, f"{p.level:g}", p.pairs, p.cues, f"{p.accuracy:.2f}", f"{p.ideal_accuracy:.2f}", p.faults)
-            for p in points
-        ]
-        tables.append(
-            format_table(
-                cells, ["damage", "level", "pairs stored", "cues", "accuracy", "ideal", "layout faults"], "right"
-            )
-        )
-    click.echo("\n\n".join(tables))
+        sections.append(_format_accuracy(points))
+    click.echo("\n\n".join(sections))
+
+
+def _format_recalls(recalls: list[Recall]) -> str:
+    rows = [(each.cue, each.recalled, each.ideal, _describe_result(each)) for each in recalls]
+    right = [each for each in recalls if each.recalled == each.wanted]
+    summary = f"{len(right)} of {len(recalls)} cues recalled the wanted y."
+    return format_table(rows, ["cue", "recalled", "ideal", "result"]) + "\n" + summary
+
+
+def _format_accuracy(points: list[Accuracy]) -> str:
+    rows = []
+    for point in points:
+        shares = f"{point.accuracy:.2f}", f"{point.ideal_accuracy:.2f}"
+        rows.append((point.damage, f"{point.level:g}", point.pairs, point.cues, *shares, point.faults))
+    return format_table(
+        rows, ["damage", "level", "pairs stored", "cues", "accuracy", "ideal", "layout faults"], "right"
+    )
 
 
 def _describe_result(result: Recall) -> str:

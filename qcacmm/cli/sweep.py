@@ -1,7 +1,6 @@
 """qcacmm sweep."""
 
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,28 +10,29 @@ from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import engine_flags
 from qcacmm.cli.figures import save_figure
 from qcacmm.cli.terminal import format_table, print_json, progress_bar
-from qcacmm.formats.files import explained, read_text
-from qcacmm.model.checks import Latency
-from qcacmm.model.layout import Layout
+from qcacmm.errors import counted
 from qcacmm.model.options import settings_of
-from qcacmm.model.yields import Sweep
+from qcacmm.model.yields import Point, Sweep, Window
 from qcacmm.reports.verdicts import describe_options
 from qcacmm.simulation.circuit import Circuit
-from qcacmm.sweeps.campaign import plan_study, sweep
+from qcacmm.sweeps.campaign import USUAL_TRIALS, sweep
 from qcacmm.sweeps.defects import DEFECTS
-from qcacmm.sweeps.saving import failure_files, save_failure
-from qcacmm.sweeps.trials import SINGLE_FAULT, Study, Trial
+from qcacmm.sweeps.levels import DEFECT_KEYWORDS
+from qcacmm.sweeps.saving import SAVED_A_LEVEL
 
-_SAVED_A_LEVEL = 3
+_MOST_SPARE_CELLS_LISTED = 40
 
 
 def _parse_settings(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict[str, list[float]]:
-    if not all("=" in value for value in values):
-        raise click.BadParameter("give SETTING=LEVELS, such as permittivity=8:20:7")
-    return {
-        name.strip("- ").lower().replace("_", "-"): flags.parse_levels(levels)
-        for name, _, levels in (value.partition("=") for value in values)
-    }
+    """Return the levels of each setting. Those of a setting that is repeated add up."""
+    levels: dict[str, list[float]] = {}
+    for value in values:
+        if "=" not in value:
+            raise click.BadParameter("give SETTING=LEVELS, such as permittivity=8:20:7")
+        name, text = value.split("=", 1)
+        known = levels.setdefault(name, [])
+        known += [level for level in flags.parse_levels(text) if level not in known]
+    return levels
 
 
 @click.command("sweep", short_help="Measure yield under defects, and the range of a setting.")
@@ -47,7 +47,12 @@ def _parse_settings(_: click.Context, __: click.Parameter, values: Sequence[str]
     help="Try an engine setting at these values.",
 )
 @click.option(
-    "--trials", type=click.IntRange(1), default=100, show_default=True, metavar="N", help="Trials at each level."
+    "--trials",
+    type=click.IntRange(1),
+    default=USUAL_TRIALS,
+    show_default=True,
+    metavar="N",
+    help="Trials at each level.",
 )
 @flags.seed
 @click.option("-o", "--output", type=flags.FILE, metavar="FILE", help="Append trials to this .csv, and resume from it.")
@@ -56,14 +61,11 @@ def _parse_settings(_: click.Context, __: click.Parameter, values: Sequence[str]
 @flags.force
 @click.option(
     "--save-failures",
-    "folder",
     type=flags.FILE,
     metavar="FOLDER",
-    help=f"Save the first {_SAVED_A_LEVEL} failing trials of each level.",
+    help=f"Save the first {SAVED_A_LEVEL} failing trials of each level.",
 )
-@click.option(
-    "--save-trial", "chosen", type=int, multiple=True, metavar="N", help="With --save-failures: save trial N instead."
-)
+@click.option("--save-trial", type=int, multiple=True, metavar="N", help="With --save-failures: save trial N instead.")
 @click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Local threads.  [default: one a core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--one-at-a-time", is_flag=True, help="Run each trial alone, exactly as `verify` would.")
@@ -74,21 +76,16 @@ def command(
     single_faults: bool,
     vary: dict[str, list[float]],
     trials: int,
-    seed: int | None,
     output: Path | None,
     plot: Path | None,
     as_json: bool,
     force: bool,
-    folder: Path | None,
-    chosen: tuple[int, ...],
+    save_failures: Path | None,
+    save_trial: tuple[int, ...],
     workers: int | None,
     scheduler: str | None,
     one_at_a_time: bool,
-    expect: Path | None,
-    sequence: bool | None,
-    latency: Latency,
-    hold: int | None,
-    **settings: Any,
+    **keywords: Any,
 ) -> None:
     """Verify many damaged copies of a layout, or one copy under many settings.
 
@@ -99,125 +96,110 @@ def command(
       qcacmm sweep layout.qca --displace 0,1,2 --trials 32 -o trials.csv
       qcacmm sweep layout.qca --vary permittivity=4:40:5
     """
-    defects = {kind: levels for kind in DEFECTS if (levels := settings.pop(kind.replace("-", "_")))}
-    if not (defects or vary or single_faults):
-        raise click.UsageError("say what to sweep: a defect such as --displace 0,1,2, or --vary, or --single-faults")
+    levels = {kind: keywords.pop(word) for word, kind in DEFECT_KEYWORDS.items()}
+    defects = {kind: values for kind, values in levels.items() if values}
     if plot and single_faults and (defects or vary):
         raise click.UsageError("--plot draws either curves or the critical cells; run --single-faults on its own")
-    if chosen and not folder:
-        raise click.UsageError("--save-trial needs --save-failures FOLDER")
-    circuit = Circuit.open(path, expect=expect, sequence=sequence, latency=latency, hold=hold, seed=seed, **settings)
-    layout = circuit.layout
-    table_path = circuit.table_file
-    inputs = [path, table_path, circuit.settings_file]
+    circuit = Circuit.open(path, **keywords)
+    inputs = [path, circuit.table_file, circuit.settings_file]
     # Trials are only ever appended, and the journal itself refuses a file that is not a sweep's.
     flags.check_outputs([(output, [".csv"])], inputs, force=True)
     flags.check_outputs([(plot, flags.FIGURES)], inputs, force)
-    study = plan_study(circuit, lanes=not one_at_a_time)
     with progress_bar("Running trials") as progress:
         result = sweep(
-            study,
+            circuit,
             defects,
-            vary,
+            vary=vary,
             single_faults=single_faults,
             trials=trials,
-            journal=output,
+            output=output,
+            save_failures=save_failures,
+            save_trial=save_trial,
+            force=force,
             workers=workers,
             scheduler=scheduler,
+            one_at_a_time=one_at_a_time,
             progress=progress,
         )
     if as_json:
-        print_json(
-            {"layout": str(path), "seed": study.seed, **_describe(layout, result), **describe_options(study.options)}
-        )
+        print_json({"layout": str(path), "seed": result.seed, **_describe(result), **describe_options(result.options)})
     else:
-        _print(layout, result)
+        _print(result)
     if plot:
-        _plot(study, result, path.name, plot)
-    if folder:
-        table_text = read_text(table_path) if table_path else ""
-
-        def save(trial: Trial) -> Path | None:
-            flags.check_outputs(failure_files(trial, folder), inputs, force)
-            return save_failure(study, trial, folder, table_text)
-
-        with explained(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-        count = _save_failures(result, chosen, save)
-        click.echo(f"Saved {count} failing {'trial' if count == 1 else 'trials'} in {folder}.", err=True)
+        _plot(result, path.name, plot)
+    if save_failures:
+        click.echo(f"Saved {counted(len(result.saved), 'failing trial')} in {save_failures}.", err=True)
 
 
-def _describe(layout: Layout, result: Sweep) -> dict[str, Any]:
+def _describe(result: Sweep) -> dict[str, Any]:
     points = [
         {
-            "kind": p.kind,
-            "level": p.level,
-            "trials": p.trials,
-            "yield": p.share,
-            "interval": p.interval,
-            "recall_accuracy": p.recall,
-            "failed_trials": p.failed,
+            "kind": point.kind,
+            "level": point.level,
+            "trials": point.trials,
+            "yield": point.share,
+            "interval": point.interval,
+            "recall_accuracy": point.recall,
+            "failed_trials": point.failed,
         }
-        for p in result.points
+        for point in result.points
     ]
-    critical = [{"trial": cell, **layout.site(cell)._asdict()} for cell in result.critical]
+    critical = [{"trial": cell, **result.layout.site(cell)._asdict()} for cell in result.critical]
     faults = {"removed": len(result.removed), "critical": critical} if result.removed else None
     return {"points": points, "ranges": [window._asdict() for window in result.windows], "single_faults": faults}
 
 
-def _print(layout: Layout, result: Sweep) -> None:
-    if defects := [point for point in result.points if point.kind in DEFECTS]:
-        header = ["defect", "level", "trials", "yield", "95% interval"] + ["recall accuracy"] * any(
-            p.recall is not None for p in defects
-        )
-        rows = [
-            (
-                p.kind,
-                f"{p.level:g}",
-                p.trials,
-                f"{p.share:.3f}",
-                "{:.3f} to {:.3f}".format(*p.interval),
-                "-" if p.recall is None else f"{p.recall:.3f}",
-            )
-            for p in defects
-        ]
-        click.echo(format_table((row[: len(header)] for row in rows), header, "right"))
-    if values := [point for point in result.points if point.kind not in DEFECTS]:
-        click.echo(
-            format_table(
-                ((p.kind, f"{p.level:g}", "fails" if p.failed else "passes") for p in values),
-                ["setting", "value", "verdict"],
-                "right",
-            )
-        )
+def _print(result: Sweep) -> None:
+    defects = [point for point in result.points if point.kind in DEFECTS]
+    settings = [point for point in result.points if point.kind not in DEFECTS]
+    if defects:
+        _print_yields(defects)
+    if settings:
+        rows = [(point.kind, f"{point.level:g}", "fails" if point.failed else "passes") for point in settings]
+        click.echo(format_table(rows, ["setting", "value", "verdict"], "right"))
     for window in result.windows:
-        edges = [f"{value:g}" for value in (window.fails_below, window.fails_above) if value is not None]
-        beyond = f"it fails at {' and at '.join(edges)}" if edges else "no value that was tried fails"
-        click.echo(f"{window.kind} passes from {window.low:g} to {window.high:g}; {beyond}.")
+        _print_window(window)
     if result.removed:
-        spare = [str(layout.site(cell)) for cell in sorted(set(result.removed) - set(result.critical))]
-        click.echo(f"{len(result.critical):,} of {len(result.removed):,} cells are critical: each is needed.")
-        click.echo(f"Spare: {'  '.join(spare[:40]) or 'none'}{'  ...' * (len(spare) > 40)}")
+        _print_single_faults(result)
 
 
-def _plot(study: Study, result: Sweep, title: str, path: Path) -> None:
+def _print_yields(points: Sequence[Point]) -> None:
+    header = ["defect", "level", "trials", "yield", "95% interval"]
+    with_recall = any(point.recall is not None for point in points)
+    if with_recall:
+        header.append("recall accuracy")
+    rows = []
+    for point in points:
+        low, high = point.interval
+        row = [point.kind, f"{point.level:g}", point.trials, f"{point.share:.3f}", f"{low:.3f} to {high:.3f}"]
+        if with_recall:
+            row.append("-" if point.recall is None else f"{point.recall:.3f}")
+        rows.append(row)
+    click.echo(format_table(rows, header, "right"))
+
+
+def _print_window(window: Window) -> None:
+    edges = [f"{value:g}" for value in (window.fails_below, window.fails_above) if value is not None]
+    beyond = f"it fails at {' and at '.join(edges)}" if edges else "no value that was tried fails"
+    click.echo(f"{window.kind} passes from {window.low:g} to {window.high:g}; {beyond}.")
+
+
+def _print_single_faults(result: Sweep) -> None:
+    spare = sorted(set(result.removed) - set(result.critical))
+    sites = [str(result.layout.site(cell)) for cell in spare[:_MOST_SPARE_CELLS_LISTED]]
+    if len(spare) > len(sites):
+        sites.append("...")
+    click.echo(f"{len(result.critical):,} of {len(result.removed):,} cells are critical: each is needed.")
+    click.echo(f"Spare: {'  '.join(sites) or 'none'}")
+
+
+def _plot(result: Sweep, title: str, path: Path) -> None:
     from qcacmm.drawing.curves import draw_yields
     from qcacmm.drawing.layout import Style, draw_critical
 
     captions = {kind: f"{kind} ({defect.unit})" for kind, defect in DEFECTS.items()}
-    captions |= {setting.flag: setting.text for setting in settings_of(study.options).values()}
+    captions |= {setting.flag: setting.text for setting in settings_of(result.options).values()}
     if result.points:
         save_figure(draw_yields(result, captions, title), path)
     else:
-        save_figure(draw_critical(study.layout, result.removed, result.critical, Style(title=title)), path)
-
-
-def _save_failures(result: Sweep, chosen: Sequence[int], save: Callable[[Trial], Path | None]) -> int:
-    """Save the `chosen` failing trials of each level, or else its first few. Return how many were saved."""
-    groups = [(point.kind, point.level, point.failed) for point in result.points]
-    groups.append((SINGLE_FAULT, 0.0, tuple(result.critical)))
-    count = 0
-    for kind, level, failed in groups:
-        paths = (save(Trial(kind, level, number)) for number in failed if not chosen or number in chosen)
-        count += len(list(islice(filter(None, paths), len(chosen) or _SAVED_A_LEVEL)))
-    return count
+        save_figure(draw_critical(result.layout, result.removed, result.critical, Style(title=title)), path)

@@ -1,220 +1,138 @@
-"""Plans a sweep, runs what its journal lacks, and sums up."""
+"""The verb `sweep`: runs a study's trials, and sums them up."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
-from itertools import groupby, pairwise
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from types import NoneType
 from typing import Any
 
 import numpy as np
 
-from qcacmm import limits
-from qcacmm.cmm.session import Session
-from qcacmm.cmm.spec import Design
 from qcacmm.engines.engine import Progress
-from qcacmm.errors import QcacmmError
+from qcacmm.errors import QcacmmError, WrongTypeError, require_type
 from qcacmm.formats.files import PathLike
-from qcacmm.model.checks import TruthTable
-from qcacmm.model.layout import Layout
-from qcacmm.model.options import ENGINES, CosineOptions, Setting, settings_of
-from qcacmm.model.yields import Point, Sweep, Window
+from qcacmm.model.yields import Point, Sweep
 from qcacmm.simulation.circuit import Source
-from qcacmm.simulation.simulator import Simulator
-from qcacmm.sweeps.defects import DEFECTS, removable
-from qcacmm.sweeps.journal import Journal, open_journal
-from qcacmm.sweeps.trials import SINGLE_FAULT, Outcome, Study, Trial, run_trials
-from qcacmm.verification.memories import MemoryExaminer
-from qcacmm.verification.tables import TableExaminer
-from qcacmm.verification.verdict import open_checked
-from qcacmm.workers import open_workers
+from qcacmm.sweeps.defects import removable
+from qcacmm.sweeps.journal import open_journal
+from qcacmm.sweeps.levels import DEFECT_KEYWORDS, Levels, defect_levels, list_trials, setting_levels
+from qcacmm.sweeps.planning import plan_study
+from qcacmm.sweeps.running import open_runner
+from qcacmm.sweeps.saving import open_folder
+from qcacmm.sweeps.trials import SINGLE_FAULT, Outcome, Study, Trial
+from qcacmm.sweeps.windows import find_windows
 
-Levels = Mapping[str, Sequence[float]]
-Runner = Callable[[Iterable[Sequence[Trial]]], Iterator[list[Outcome]]]
-"""Runs batches of one study's trials, and yields their outcomes in order."""
-
-_BISECTIONS = 6
-
-
-def plan_study(
-    layout: Source,
-    table: TruthTable | PathLike | None = None,
-    options: CosineOptions | PathLike | None = None,
-    *,
-    lanes: bool = True,
-    **keywords: Any,
-) -> Study:
-    """Return a study whose trials are judged by one engine, on `verify`'s basic stimulus, at the sound layout's timing.
-
-    The keywords are those of `Circuit.changed`, and `seed` chooses the defects. Without `lanes`, trials run one at a
-    time, as `verify` runs that stimulus.
-    """
-    circuit = open_checked(layout, table, options, keywords)
-    seed = circuit.check.seed
-    # The stimulus is the one that `verify` uses by default, so that a saved trial fails there too.
-    tested = circuit.changed(options=circuit.options, seed=1)
-    if not tested.check.table:
-        memory = MemoryExaminer(tested)
-        session = _recall_session(circuit.layout, memory.design)
-        return Study(circuit.layout, memory.basic, circuit.options, seed, lanes, session)
-    examiner = TableExaminer(tested, tested.check.table)
-    examination = examiner.examine(Simulator(tested).record)
-    if examination.failures and not examiner.timing.stated:
-        problem = "it fails `verify` as it is, so its latencies are unknown; mend it, or give --latency"
-        raise QcacmmError(problem, circuit.layout.source)
-    return Study(circuit.layout, examination.basic, circuit.options, seed, lanes, None)
-
-
-def _recall_session(layout: Layout, design: Design) -> Session:
-    """Store a few sparse pairs, as a memory in use would hold, and ask for each."""
-    spec, session, random = design.spec, Session(layout, None, design), np.random.RandomState(1)
-    pairs = min(max(min(spec.rows, spec.columns) // 2, 1), 8)
-    weights = spec.readout.threshold or max(spec.rows.bit_length() - 1, 1), max(spec.columns.bit_length() - 1, 1)
-    x, y = (
-        np.array([random.permutation(size) < weight for _ in range(pairs)])
-        for size, weight in zip((spec.rows, spec.columns), weights)
-    )
-    session.train(x, y)
-    session.ask(x)
-    return session
+USUAL_TRIALS = 100
+"""They give a yield to within 0.1, with 95% confidence."""
 
 
 def sweep(
-    study: Study,
+    study: Study | Source,
     defects: Levels | None = None,
     settings: Levels | None = None,
     *,
+    vary: Levels | None = None,
     single_faults: bool = False,
-    trials: int = 100,
+    trials: int = USUAL_TRIALS,
+    output: PathLike | None = None,
     journal: PathLike | None = None,
+    save_failures: PathLike | None = None,
+    save_trial: int | Iterable[int] = (),
+    force: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    **keywords: Any,
 ) -> Sweep:
     """Run `trials` trials at each level of each defect, one at each value of each setting, and any single faults.
 
-    Settings go by their flags, such as "temperature". With a `journal` file, trials are saved as they finish, and
-    those already there are not run again.
+    `study` is a path, a layout, a circuit, or what `plan_study` returns. A defect is a keyword with its levels:
+    `displace`, `rotate`, `missing`, `extra`, `stuck`, `missing_dot` or `clock_skew`. `vary`, also called `settings`,
+    has the values to try by setting, as in {"temperature": [1, 10]}. The other keywords are `one_at_a_time` and those
+    of `plan_study`, such as `seed`, `hold` and `permittivity`; a study has fixed them already.
+
+    With an `output` file, also called `journal`, trials are saved as they finish, and those already there are not run
+    again. The folder `save_failures` gets the first few failing trials of each level, or those in `save_trial`. They
+    replace only our own unedited files, unless with `force`.
     """
-    defects, settings = defects or {}, settings or {}
-    _check(study, defects, settings, trials)
-    groups = [
-        [Trial(kind, float(level), number) for number in range(trials)] for kind in defects for level in defects[kind]
-    ]
-    groups += [[Trial(kind, float(level), 0)] for kind in settings for level in settings[kind]]
-    removed = np.flatnonzero(removable(study.layout.cells) & single_faults).tolist()
+    defect_points = defect_levels(defects, keywords)
+    setting_points = setting_levels(_either(vary=vary, settings=settings))
+    journal = _either(output=output, journal=journal)
+    _check_arguments(single_faults, trials, journal, workers, scheduler)
+    if not (defect_points or setting_points or single_faults):
+        raise QcacmmError("say what to sweep: a defect such as --displace 0,1,2, or --vary, or --single-faults")
+    if trials != USUAL_TRIALS and not defect_points:
+        logging.getLogger("qcacmm").warning("--trials is for defects: a setting or a single fault needs one trial.")
+
+    study = _open_study(study, {word: value for word, value in keywords.items() if word not in DEFECT_KEYWORDS})
+    points = list_trials(study, defect_points, setting_points, trials)
+    removed = np.flatnonzero(removable(study.layout.cells)).tolist() if single_faults else []
     faults = [Trial(SINGLE_FAULT, 0.0, cell) for cell in removed]
-    # Release 0.1.0 judged a memory under --latency by its first power-up alone.
-    superseded = replace(study, testbenches=study.testbenches[:1]).fingerprint
-    with (
-        open_journal(journal, study.fingerprint, superseded) as book,
-        _open_runner(study, workers, scheduler) as runner,
-    ):
-        _run(study, [*groups, faults], book, runner, progress)
-        windows = [window for kind in settings for window in _find_windows(study, kind, settings[kind], book, runner)]
-    points = []
-    for group in groups:
-        outcomes = [book.outcomes[trial] for trial in group]
-        recalls = [outcome.recall for outcome in outcomes if outcome.recall is not None]
-        failed = tuple(trial.number for trial, outcome in zip(group, outcomes) if not outcome.passed)
-        points.append(Point(*group[0][:2], len(group), failed, float(np.mean(recalls)) if recalls else None))
-    critical = [trial.number for trial in faults if not book.outcomes[trial].passed]
+    groups = [*points, faults]
+    folder = open_folder(save_failures, save_trial, force, study, groups)
+
+    windows = []
+    with open_journal(journal, study) as book, open_runner(book, workers, scheduler) as runner:
+        runner.run(groups, progress)
+        for flag, values in setting_points.items():
+            windows += find_windows(runner, flag, values)
     return Sweep(
-        points=points,
+        points=[_sum_up(point, book.outcomes) for point in points],
         windows=windows,
         removed=removed,
-        critical=critical,
+        critical=[trial.number for trial in faults if not book.outcomes[trial].passed],
         layout=study.layout,
         options=study.options,
         seed=study.seed,
+        saved=folder.save_failures(book, groups) if folder else (),
     )
 
 
-def _setting(options: CosineOptions, flag: str) -> Setting:
-    settings = {setting.flag: setting for setting in settings_of(options).values() if setting.kind is not bool}
-    if flag not in settings:
-        others = [
-            name for name, kind in ENGINES.items() if flag in (setting.flag for setting in settings_of(kind).values())
-        ]
-        remedy = f"add --engine {others[0]}" if others else f"use one of {', '.join(settings)}"
-        raise QcacmmError(f"the {options.engine} engine has no setting {flag!r} to vary; {remedy}")
-    return settings[flag]
+def _either(**names: Any) -> Any:
+    """Return the value of an argument that has two names."""
+    given = [value for value in names.values() if value is not None]
+    if len(given) > 1:
+        raise QcacmmError(f"{' and '.join(names)} are one argument; give one of them")
+    return given[0] if given else None
 
 
-def _check(study: Study, defects: Levels, settings: Levels, trials: int) -> None:
-    if trials < 1:
-        raise QcacmmError(f"{trials} trials: use 1 or more")
-    limits.check("trials", trials * sum(map(len, defects.values())), limits.TRIALS)
-    for kind, levels in defects.items():
-        if kind not in DEFECTS:
-            raise QcacmmError(f"there is no defect {kind!r}; use one of {', '.join(DEFECTS)}")
-        if wrong := [level for level in levels if not 0 <= level <= DEFECTS[kind].most]:
-            raise QcacmmError(
-                f"a level of {kind} is {wrong[0]:g} ({DEFECTS[kind].unit}); use 0 to {DEFECTS[kind].most:g}"
-            )
-    for kind, levels in settings.items():
-        _setting(study.options, kind)
-        for level in levels:
-            study.prepare(Trial(kind, level, 0))
+def _check_arguments(single_faults: Any, trials: Any, journal: Any, workers: Any, scheduler: Any) -> None:
+    require_type("single_faults", single_faults, (int, np.bool_), "True or False")
+    require_type("trials", trials, Integral, "a whole number")
+    require_type("output", journal, (str, os.PathLike, NoneType), "the path of a CSV file")
+    require_type("workers", workers, (Integral, NoneType), "a whole number of threads")
+    require_type("scheduler", scheduler, (str, NoneType), "the address of a Dask scheduler")
+    if workers is not None and workers < 0:
+        raise QcacmmError(f"{workers} workers: use 1 or more")
+    if workers and scheduler:
+        logging.getLogger("qcacmm").warning("--workers is for local threads: the cluster has its own.")
 
 
-@contextmanager
-def _open_runner(study: Study, workers: int | None, scheduler: str | None) -> Iterator[Runner]:
-    work = partial(run_trials, study)
-    if scheduler is None:
-        with open_workers(workers) as threads:
-            yield partial(threads.map, work)
-        return
-    try:
-        from qcacmm.sweeps.cluster import open_cluster
-    except ImportError as error:
-        raise QcacmmError(
-            "a cluster needs Dask: install qcacmm with its `cluster` extra here, on the scheduler and on the workers"
-        ) from error
-    with open_cluster(scheduler, work) as cluster:
-        yield cluster.map
+def _open_study(source: Study | Source, keywords: dict[str, Any]) -> Study:
+    if isinstance(source, Study):
+        for word, value in keywords.items():
+            if value is not None:
+                raise WrongTypeError(
+                    f"sweep takes no {word!r} with a study, which has fixed its table, timing, seed and settings; "
+                    "give those to plan_study, or sweep the layout itself"
+                )
+        return source
+    one_at_a_time = keywords.pop("one_at_a_time", None)
+    if one_at_a_time is not None:
+        require_type("one_at_a_time", one_at_a_time, (int, np.bool_), "True or False")
+        keywords["lanes"] = _either(one_at_a_time=not one_at_a_time, lanes=keywords.get("lanes"))
+    return plan_study(source, **keywords)
 
 
-def _run(
-    study: Study, groups: Iterable[list[Trial]], book: Journal, runner: Runner, progress: Progress | None = None
-) -> None:
-    """Run each batch that the journal lacks a part of. Batches are always cut alike, so their results never vary."""
-    batches: dict[tuple[Trial, ...], None] = {}
-    for group in filter(None, groups):
-        size = study.batch_size(group[0].kind)
-        batches |= dict.fromkeys(tuple(group[start : start + size]) for start in range(0, len(group), size))
-    wanted = [batch for batch in batches if not all(trial in book.outcomes for trial in batch)]
-    for done, (batch, outcomes) in enumerate(zip(wanted, runner(wanted)), 1):
-        book.record(dict(zip(batch, outcomes)))
-        if progress:
-            progress(done / len(wanted))
-
-
-def _middle(low: float, high: float) -> float:
-    return (low * high) ** 0.5 if high > 10 * low > 0 else (low + high) / 2
-
-
-def _find_windows(study: Study, kind: str, levels: Sequence[float], book: Journal, runner: Runner) -> list[Window]:
-    """Narrow each edge between a value that passes and one that fails, and return the ranges that pass."""
-
-    def passes(value: float) -> bool:
-        return book.outcomes[Trial(kind, value, 0)].passed
-
-    values, whole = sorted(set(map(float, levels))), _setting(study.options, kind).kind is int
-    for _ in range(_BISECTIONS):
-        middles = [_middle(low, high) for low, high in pairwise(values) if passes(low) != passes(high)]
-        middles = [float(round(value)) if whole else float(f"{value:.6g}") for value in middles]
-        _run(study, [[Trial(kind, value, 0)] for value in middles], book, runner)
-        values = sorted({*values, *middles})
-    runs = [list(run) for _, run in groupby(values, passes)]
-    return [
-        Window(
-            kind,
-            run[0],
-            run[-1],
-            runs[place - 1][-1] if place else None,
-            runs[place + 1][0] if place + 1 < len(runs) else None,
-        )
-        for place, run in enumerate(runs)
-        if passes(run[0])
-    ]
+def _sum_up(trials: Sequence[Trial], outcomes: Mapping[Trial, Outcome]) -> Point:
+    failed = []
+    recalls = []
+    for trial in trials:
+        outcome = outcomes[trial]
+        if not outcome.passed:
+            failed.append(trial.number)
+        if outcome.recall is not None:
+            recalls.append(outcome.recall)
+    mean_recall = float(np.mean(recalls)) if recalls else None
+    return Point(trials[0].kind, trials[0].level, len(trials), tuple(failed), mean_recall)

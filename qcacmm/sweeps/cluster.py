@@ -79,9 +79,8 @@ class Cluster(Generic[Job, Result]):
     def map(self, jobs: Iterable[Job]) -> Iterator[Result]:
         """Yield the results of the work in the order of `jobs`."""
         with self._explained():
-            yield from in_order(
-                partial(self._executor.submit, operator.call, self._work), self._collect, jobs, self._threads
-            )
+            submit = partial(self._executor.submit, operator.call, self._work)
+            yield from in_order(submit, self._collect, jobs, self._threads)
 
     def _collect(self, future: concurrent.futures.Future[Result]) -> Result:
         while True:
@@ -94,7 +93,10 @@ class Cluster(Generic[Job, Result]):
     def _inspect_workers(self) -> int:
         """Wait for a worker if there is none, check those that are new, and return the number of their threads."""
         deadline = time.monotonic() + _PATIENCE_S
-        while not (threads := self._client.nthreads(callback_timeout=_SILENCE_S)):
+        while True:
+            threads = self._client.nthreads(callback_timeout=_SILENCE_S)
+            if threads:
+                break
             if time.monotonic() > deadline:
                 raise QcacmmError(
                     f"the Dask scheduler at {self._address} has had no worker for {_PATIENCE_S} s; "

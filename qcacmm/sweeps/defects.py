@@ -1,6 +1,7 @@
 """Fabrication defects. Each takes a copy of the cells, a level and random numbers, and returns damaged cells.
 
-Pins are never removed or stuck, since a layout without its pins cannot be judged.
+Pins are never removed or stuck, since a layout without its pins cannot be judged. Points in the plane are complex
+numbers here, x + iy, so that a product turns them.
 """
 
 from collections.abc import Callable
@@ -11,6 +12,16 @@ from numpy.random import Generator
 
 from qcacmm.model.layout import CELL_SHARE, Array, Function, charges_for
 
+_DOTS = 4
+_MOST_TURN_DEG = 45
+"""At this angle a cell no longer couples to an unturned one at its side."""
+
+_SIDES = (1, -1, 1j, -1j)
+"""The steps from a site to those beside it."""
+
+_LEAST_WIDTH_NM = 1e-6
+"""It keeps the pitch above 0 in a layout without cells."""
+
 
 class Damaged(NamedTuple):
     """Cells, and the index that each had in the sound layout. New cells have indices past its end."""
@@ -19,21 +30,13 @@ class Damaged(NamedTuple):
     origins: Array
 
 
-def _in_place(cells: Array) -> Damaged:
+def in_place(cells: Array) -> Damaged:
+    """Return cells that have all kept their indices."""
     return Damaged(cells, np.arange(len(cells)))
 
 
-def _pick(eligible: Array, rate: float, random: Generator) -> Array:
-    return np.flatnonzero(eligible & (random.random(len(eligible)) < rate))
-
-
-def _move(cells: Array, offsets: Array) -> None:
-    cells["x_nm"] += offsets.real
-    cells["y_nm"] += offsets.imag
-    cells["dots_nm"] += np.stack([offsets.real, offsets.imag], axis=-1)[:, None]
-
-
 def removable(cells: Array) -> Array:
+    """Mark the cells that are not pins."""
     return (cells["function"] != Function.INPUT) & (cells["function"] != Function.OUTPUT)
 
 
@@ -42,18 +45,42 @@ def remove(cells: Array, indices: Array | int) -> Damaged:
     return Damaged(cells[kept], kept)
 
 
+def _pick(eligible: Array, rate: float, random: Generator) -> Array:
+    """Return the indices of some `eligible` cells, each taken with the chance `rate`."""
+    return np.flatnonzero(eligible & (random.random(len(eligible)) < rate))
+
+
+def _centres_nm(cells: Array) -> Array:
+    return cells["x_nm"] + 1j * cells["y_nm"]
+
+
+def _as_pairs(points: Array) -> Array:
+    """Return complex points with a last axis of x and y."""
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def _move(cells: Array, offsets_nm: Array) -> None:
+    cells["x_nm"] += offsets_nm.real
+    cells["y_nm"] += offsets_nm.imag
+    cells["dots_nm"] += _as_pairs(offsets_nm)[:, None]
+
+
 def _displace(cells: Array, radius_nm: float, random: Generator) -> Damaged:
-    _move(cells, radius_nm * np.sqrt(random.random(len(cells))) * np.exp(2j * np.pi * random.random(len(cells))))
-    return _in_place(cells)
+    # The root spreads the cells evenly over the disc's area.
+    distances_nm = radius_nm * np.sqrt(random.random(len(cells)))
+    directions = np.exp(2j * np.pi * random.random(len(cells)))
+    _move(cells, distances_nm * directions)
+    return in_place(cells)
 
 
 def _rotate(cells: Array, rate: float, random: Generator) -> Damaged:
     hit = _pick(cells["dot_count"] > 0, rate, random)
-    centres = (cells["x_nm"][hit] + 1j * cells["y_nm"][hit])[:, None]
-    turns = np.exp(1j * np.radians(random.uniform(-45, 45, centres.shape)))
-    dots = centres + (cells["dots_nm"][hit] @ [1, 1j] - centres) * turns
-    cells["dots_nm"][hit] = np.stack([dots.real, dots.imag], axis=-1)
-    return _in_place(cells)
+    centres_nm = _centres_nm(cells[hit])[:, None]
+    angles_deg = random.uniform(-_MOST_TURN_DEG, _MOST_TURN_DEG, centres_nm.shape)
+    dots_nm = cells["dots_nm"][hit] @ [1, 1j]
+    turned_nm = centres_nm + (dots_nm - centres_nm) * np.exp(1j * np.radians(angles_deg))
+    cells["dots_nm"][hit] = _as_pairs(turned_nm)
+    return in_place(cells)
 
 
 def _lose(cells: Array, rate: float, random: Generator) -> Damaged:
@@ -61,61 +88,79 @@ def _lose(cells: Array, rate: float, random: Generator) -> Damaged:
 
 
 def _add(cells: Array, rate: float, random: Generator) -> Damaged:
-    pitch = cells["width_nm"].max(initial=1e-6) / CELL_SHARE
-    centres = cells["x_nm"] + 1j * cells["y_nm"]
-    sites = np.rint((centres - centres[:1]) / pitch).tolist()
+    pitch_nm = cells["width_nm"].max(initial=_LEAST_WIDTH_NM) / CELL_SHARE
+    centres_nm = _centres_nm(cells)
+    # Sites are counted from the first cell, since the grid need not pass through the origin.
+    sites = np.rint((centres_nm - centres_nm[:1]) / pitch_nm).tolist()
     layers = cells["layer"].tolist()
-    taken, parents, steps = set(zip(layers, sites)), [], []
+    taken = set(zip(layers, sites))
+    parents = []
+    steps = []
     for cell in _pick(np.ones(len(cells), bool), rate, random).tolist():
-        if free := [step for step in (1, -1, 1j, -1j) if (layers[cell], sites[cell] + step) not in taken]:
+        free_sides = [side for side in _SIDES if (layers[cell], sites[cell] + side) not in taken]
+        if free_sides:
+            step = free_sides[random.integers(len(free_sides))]
             parents.append(cell)
-            steps.append(free[random.integers(len(free))])
-            taken.add((layers[cell], sites[cell] + steps[-1]))
+            steps.append(step)
+            taken.add((layers[cell], sites[cell] + step))
     extra = cells[parents]
-    _move(extra, pitch * np.array(steps, complex))
-    extra["function"], extra["label"], extra["charges_c"] = Function.NORMAL, "", charges_for(0.0)
-    return _in_place(np.concatenate([cells, extra]))
+    _move(extra, pitch_nm * np.array(steps, complex))
+    extra["function"] = Function.NORMAL
+    extra["label"] = ""
+    extra["charges_c"] = charges_for(0.0)
+    return in_place(np.concatenate([cells, extra]))
 
 
 def _stick(cells: Array, rate: float, random: Generator) -> Damaged:
     hit = _pick(cells["function"] == Function.NORMAL, rate, random)
-    signs = random.choice([-1, 1], len(hit))
-    cells["function"][hit], cells["charges_c"][hit] = Function.FIXED, charges_for(signs)
-    cells["label"][hit] = [f"{sign:.2f}" for sign in signs]
-    return _in_place(cells)
+    polarizations = random.choice([-1, 1], len(hit))
+    cells["function"][hit] = Function.FIXED
+    cells["charges_c"][hit] = charges_for(polarizations)
+    cells["label"][hit] = [f"{polarization:.2f}" for polarization in polarizations]
+    return in_place(cells)
 
 
 def _drop_dot(cells: Array, rate: float, random: Generator) -> Damaged:
-    hit = _pick(cells["dot_count"] == 4, rate, random)
-    # A file can only lack the last dot, so the dots are renumbered. An odd turn would invert a pin's value.
-    turns = random.integers(4, size=len(hit)) & np.where(removable(cells[hit]), 3, 2)
-    order = hit[:, None], (np.arange(4) + turns[:, None]) % 4
-    cells["dots_nm"][hit], cells["charges_c"][hit] = cells["dots_nm"][order], cells["charges_c"][order]
-    cells["dots_nm"][hit, 3], cells["charges_c"][hit, 3], cells["dot_count"][hit] = 0, 0, 3
-    return _in_place(cells)
+    hit = _pick(cells["dot_count"] == _DOTS, rate, random)
+    # A file can only lack the last dot, so the dots are renumbered by some quarter turns.
+    turns = random.integers(_DOTS, size=len(hit))
+    # An odd number of them would invert a pin's value.
+    pins = ~removable(cells[hit])
+    turns[pins] -= turns[pins] % 2
+    order = (np.arange(_DOTS) + turns[:, None]) % _DOTS
+    for field in "dots_nm", "charges_c":
+        cells[field][hit] = cells[field][hit[:, None], order]
+        cells[field][hit, -1] = 0
+    cells["dot_count"][hit] = _DOTS - 1
+    return in_place(cells)
 
 
 class Defect(NamedTuple):
-    """`damage` is None for the clock's defect, which changes the settings and no cell."""
+    """A kind of defect, whose levels run from 0 to `most` in `unit`.
+
+    `damage` is None for the clock's defect, which changes the settings and no cell.
+    """
 
     damage: Callable[[Array, float, Generator], Damaged] | None
-    most: float
-    unit: str
     text: str
+    most: float = 1.0
+    unit: str = "share of cells"
     in_lanes: bool = True
 
 
-_RATE = 1.0, "share of cells"
-
 DEFECTS = {
-    "displace": Defect(_displace, 1e6, "nm", "move every cell uniformly within this radius, in nm"),
-    "rotate": Defect(_rotate, *_RATE, "turn this share of the cells by up to 45 degrees either way"),
-    "missing": Defect(_lose, *_RATE, "remove this share of the cells"),
+    "displace": Defect(_displace, "move every cell uniformly within this radius, in nm", most=1e6, unit="nm"),
+    "rotate": Defect(_rotate, f"turn this share of the cells by up to {_MOST_TURN_DEG} degrees either way"),
+    "missing": Defect(_lose, "remove this share of the cells"),
     # An extra cell can make power-up a race, which lanes settle in another order and more often win.
-    "extra": Defect(_add, *_RATE, "add a cell on a free site beside this share of the cells", in_lanes=False),
-    "stuck": Defect(_stick, *_RATE, "fix this share of the cells at +1 or -1"),
-    "missing-dot": Defect(_drop_dot, *_RATE, "take one dot from this share of the cells"),
+    "extra": Defect(_add, "add a cell on a free site beside this share of the cells", in_lanes=False),
+    "stuck": Defect(_stick, "fix this share of the cells at +1 or -1"),
+    "missing-dot": Defect(_drop_dot, "take one dot from this share of the cells"),
     "clock-skew": Defect(
-        None, 45.0, "degrees", "shift each clock's phase by up to this many degrees either way", in_lanes=False
+        None,
+        "shift each clock's phase by up to this many degrees either way",
+        most=45.0,
+        unit="degrees",
+        in_lanes=False,
     ),
 }

@@ -1,22 +1,26 @@
 """Using a simulated array as an associative memory: store pairs, recall them, and measure how well that goes."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.random import RandomState
 
 from qcacmm import limits
-from qcacmm.cmm.generator import generate
-from qcacmm.cmm.session import Rule, Session, share_exact
+from qcacmm.cmm.session import Rule, share_exact
 from qcacmm.engines.engine import Progress
-from qcacmm.errors import QcacmmError
-from qcacmm.model.layout import Array, Layout
-from qcacmm.model.options import CosineOptions
+from qcacmm.errors import QcacmmError, require_type
+from qcacmm.model.layout import Array
+from qcacmm.model.levels import as_levels
 from qcacmm.model.signals import spell
-from qcacmm.simulation.simulator import Simulator
+from qcacmm.simulation.circuit import Source
+from qcacmm.verification.association import Association, Patterns, open_association
 
-_CHECKPOINTS = 5
+USUAL_TRIALS = 20
+
+_STAGES = 5
+"""Accuracy is measured up to this many times as the memory fills. Each gives a curve in a plot."""
 
 
 class Recall(NamedTuple):
@@ -46,129 +50,174 @@ class Accuracy(NamedTuple):
     faults: int
 
 
-def array_for(rows: int, columns: int, rule: Rule) -> Layout:
-    """Return the smallest array that can apply `rule` to patterns of this size."""
-    readout, threshold = ("serial", None) if rule.name == "lmax" else (rule.name, rule.level)
-    return generate(rows=rows, columns=columns, readout=readout, threshold=threshold, skew="stimulus")
+class _Damage(NamedTuple):
+    """Noise flips each bit of a cue with the chance `level`, and erasure turns each 1 into 0 with it."""
+
+    kind: str
+    level: float
+
+    def apply(self, cues: Array, random: RandomState) -> Array:
+        hit = random.rand(*cues.shape) < self.level
+        return cues ^ hit if self.kind == "noise" else cues & ~hit
 
 
-def _answers(session: Session, layout: Layout, options: CosineOptions | None, progress: Progress | None) -> Array:
-    return session.answers(Simulator(layout, options=options).record(session.table, progress=progress))
+class _Question(NamedTuple):
+    """Damaged cues for a memory that holds so many `pairs`, by the y that each should give."""
 
-
-def _as_bits(patterns: ArrayLike, what: str) -> Array:
-    rows = [list(map(int, row)) for row in patterns]  # type: ignore[union-attr, arg-type]
-    if not rows or len({len(row) for row in rows}) > 1 or not np.isin(rows, (0, 1)).all():
-        raise QcacmmError(f"{what} must be one or more rows of 0 and 1, all of one length")
-    return np.array(rows, bool)
-
-
-def _prepare(
-    x: ArrayLike, y: ArrayLike, rule: Rule | None, layout: Layout | None
-) -> tuple[Array, Array, Layout, Session]:
-    keys, values = _as_bits(x, "x"), _as_bits(y, "y")
-    if len(keys) != len(values):
-        raise QcacmmError(f"there are {len(keys)} x patterns and {len(values)} y patterns; give them in pairs")
-    layout = layout or array_for(keys.shape[1], values.shape[1], rule or Rule())
-    return keys, values, layout, Session(layout, rule)
+    damage: _Damage
+    pairs: int
+    wanted: Array
 
 
 def recall(
-    x: ArrayLike,
-    y: ArrayLike,
-    cues: ArrayLike | None = None,
+    x: Patterns,
+    y: Patterns | None = None,
+    cues: Patterns | None = None,
     *,
-    rule: Rule | None = None,
-    layout: Layout | None = None,
-    options: CosineOptions | None = None,
+    rule: Rule | str | None = None,
+    layout: Source | None = None,
+    seed: int | None = None,
     progress: Progress | None = None,
+    **keywords: Any,
 ) -> list[Recall]:
-    """Train an array on the pairs (x, y), and present each cue; by default, each x.
+    """Train an array on the pairs (x, y), or on those in the CSV file `x`, and present each cue; by default, each x.
 
-    Patterns are rows of bits, or strings of 0 and 1.
+    Patterns are rows of bits, or strings of 0 and 1. `cues` may also be one string, or the path of a file. `rule`, or
+    `readout`, is "willshaw", "threshold" or "lmax", and `threshold` and `lmax` give the level. Without a `layout`, an
+    array is sized to fit. `options`, `engine` and the engine settings are as for `Circuit.changed`.
     """
-    keys, values, layout, session = _prepare(x, y, rule, layout)
-    asked = keys if cues is None else _as_bits(cues, "cues")
-    session.train(keys, values)
+    association = open_association(x, y, rule=rule, layout=layout, seed=seed, **keywords)
+    if seed is not None and association.circuit.options.seed_used != seed:
+        raise QcacmmError("this recall has no use for a seed; name the qcadesigner engine, or seed its options")
+    return present_cues(association, cues, progress)
+
+
+def present_cues(association: Association, cues: Patterns | None, progress: Progress | None) -> list[Recall]:
+    asked = association.x if cues is None else association.parse_cues(cues)
+    session = association.start()
+    session.train(association.x, association.y)
     session.ask(asked)
-    answers = _answers(session, layout, options, progress)
+    answers = association.simulate(session, progress)
     results = []
-    for place, (cue, got, ideal) in enumerate(zip(asked, answers, session.ideal)):
-        meant = np.array([place]) if cues is None else _pairs_meant(keys, cue)
-        gave = np.flatnonzero((values == got).all(axis=1))
-        right = np.intersect1d(meant, gave)
-        pair = _nearest(keys, right if len(right) else gave, cue) if got.any() else None
-        source = _nearest(keys, right if len(right) else meant, cue)
-        if (got != ideal).any():
-            status = "layout fault"
-        elif not got.any():
-            status = "no match" if cue.any() else "empty cue"
-        elif pair is None:
-            status = "crosstalk"
-        else:
-            status = "match" if len(right) else "wrong pair"
-        number = None if pair is None else pair + 1
-        wanted = None if source is None else spell(values[source])
-        results.append(Recall(spell(cue), spell(got), spell(ideal), status, number, wanted))
+    for row, (cue, answer, ideal) in enumerate(zip(asked, answers, session.ideal)):
+        meant = np.array([row]) if cues is None else _pairs_meant(association.x, cue)
+        results.append(_judge(association, cue, answer, ideal, meant))
     return results
 
 
-def _pairs_meant(keys: Array, cue: Array) -> Array:
+def _judge(association: Association, cue: Array, answer: Array, ideal: Array, meant: Array) -> Recall:
+    """Say what an answer is. `meant` has the rows of the pairs that the cue stands for."""
+    recalled = np.flatnonzero((association.y == answer).all(axis=1))
+    right = np.intersect1d(meant, recalled)
+    if len(right):
+        recalled = right
+        meant = right
+    recalled_row = _nearest(association.x, recalled, cue) if answer.any() else None
+    meant_row = _nearest(association.x, meant, cue)
+    if (answer != ideal).any():
+        status = "layout fault"
+    elif not answer.any():
+        status = "no match" if cue.any() else "empty cue"
+    elif recalled_row is None:
+        status = "crosstalk"
+    else:
+        status = "match" if len(right) else "wrong pair"
+    return Recall(
+        cue=spell(cue),
+        recalled=spell(answer),
+        ideal=spell(ideal),
+        status=status,
+        pair=None if recalled_row is None else recalled_row + 1,
+        wanted=None if meant_row is None else spell(association.y[meant_row]),
+    )
+
+
+def _pairs_meant(x: Array, cue: Array) -> Array:
     """Return the rows whose x is `cue`, or else those whose x shares the most 1s with it."""
-    equal = (keys == cue).all(axis=1)
+    equal = (x == cue).all(axis=1)
     if equal.any():
         return np.flatnonzero(equal)
-    shared = (keys & cue).sum(axis=1)
+    shared = (x & cue).sum(axis=1)
     return np.flatnonzero((shared == shared.max()) & (shared > 0))
 
 
-def _nearest(keys: Array, rows: Array, cue: Array) -> int | None:
+def _nearest(x: Array, rows: Array, cue: Array) -> int | None:
     """Return the one of `rows` whose x differs least from `cue`."""
-    return int(rows[(keys[rows] != cue).sum(axis=1).argmin()]) if len(rows) else None
+    if not len(rows):
+        return None
+    distances = (x[rows] != cue).sum(axis=1)
+    return int(rows[distances.argmin()])
 
 
 def recall_accuracy(
-    x: ArrayLike,
-    y: ArrayLike,
+    x: Patterns,
+    y: Patterns | None = None,
     *,
-    noise: Sequence[float] = (),
-    erase: Sequence[float] = (),
-    trials: int = 20,
-    seed: int = 1,
-    rule: Rule | None = None,
-    layout: Layout | None = None,
-    options: CosineOptions | None = None,
+    noise: Iterable[float] | float = (),
+    erase: Iterable[float] | float = (),
+    trials: int = USUAL_TRIALS,
+    seed: int | None = None,
+    rule: Rule | str | None = None,
+    layout: Source | None = None,
     progress: Progress | None = None,
+    **keywords: Any,
 ) -> list[Accuracy]:
     """Measure recall from damaged cues as the memory fills, with `trials` cues for each level and number of pairs.
 
-    `noise` flips each bit with a probability, and `erase` turns each 1 into 0 with one.
+    `noise` flips each bit with a probability, and `erase` turns each 1 into 0 with one. `seed` is 1 by default. The
+    other arguments are those of `recall`.
     """
-    keys, values, layout, session = _prepare(x, y, rule, layout)
-    damages = [("noise", level) for level in noise] + [("erase", level) for level in erase]
-    if not damages or not all(0 <= level <= 1 for _, level in damages):
+    association = open_association(x, y, rule=rule, layout=layout, seed=seed, **keywords)
+    return measure_accuracy(association, noise, erase, trials, progress)
+
+
+def measure_accuracy(
+    association: Association, noise: Any, erase: Any, trials: int, progress: Progress | None
+) -> list[Accuracy]:
+    damages = [*_list_damages("noise", noise), *_list_damages("erase", erase)]
+    if not damages or not all(0 <= damage.level <= 1 for damage in damages):
         raise QcacmmError("noise and erase levels are probabilities; give one or more from 0 to 1")
-    limits.check("cues", trials * len(damages) * _CHECKPOINTS, limits.CYCLES)
-    random, stored, points = np.random.RandomState(seed), 0, []
-    for count in np.unique(np.ceil(np.linspace(0, len(keys), _CHECKPOINTS + 1)[1:]).astype(int)).tolist():
-        session.train(keys[stored:count], values[stored:count])
-        stored = count
-        for damage, level in damages:
-            chosen = np.resize(random.permutation(count), trials)
-            hits = random.rand(trials, keys.shape[1]) < level
-            session.ask(keys[chosen] ^ hits if damage == "noise" else keys[chosen] & ~hits)
-            points.append((damage, level, count, values[chosen]))
-    answers = (np.split(bits, len(points)) for bits in (_answers(session, layout, options, progress), session.ideal))
-    results = [
-        Accuracy(
-            damage,
-            level,
-            count,
-            trials,
-            share_exact(got, wanted),
-            share_exact(ideal, wanted),
-            int((got != ideal).any(axis=1).sum()),
-        )
-        for (damage, level, count, wanted), got, ideal in zip(points, *answers)
-    ]
-    return sorted(results, key=lambda result: damages.index(result[:2]))
+    require_type("trials", trials, Integral, "a whole number")
+    if trials < 1:
+        raise QcacmmError(f"{trials} trials: use 1 or more")
+    limits.check("cues", trials * len(damages) * _STAGES, limits.CYCLES)
+
+    random = RandomState(association.circuit.check.seed)
+    session = association.start()
+    questions = []
+    stored = 0
+    for pairs in _stages(len(association.x)):
+        session.train(association.x[stored:pairs], association.y[stored:pairs])
+        stored = pairs
+        for damage in damages:
+            # Each stored pair is asked for about equally often.
+            rows = np.resize(random.permutation(pairs), trials)
+            session.ask(damage.apply(association.x[rows], random))
+            questions.append(_Question(damage, pairs, association.y[rows]))
+
+    answers = np.split(association.simulate(session, progress), len(questions))
+    ideals = np.split(session.ideal, len(questions))
+    results = list(map(_score, questions, answers, ideals))
+    return sorted(results, key=lambda result: damages.index(_Damage(result.damage, result.level)))
+
+
+def _list_damages(kind: str, levels: Any) -> list[_Damage]:
+    return [_Damage(kind, level) for level in as_levels(kind, levels)]
+
+
+def _stages(pairs: int) -> list[int]:
+    """Return the numbers of stored pairs at which accuracy is measured."""
+    evenly = np.linspace(0, pairs, _STAGES + 1)[1:]
+    return np.unique(np.ceil(evenly).astype(int)).tolist()
+
+
+def _score(question: _Question, answers: Array, ideal: Array) -> Accuracy:
+    return Accuracy(
+        damage=question.damage.kind,
+        level=question.damage.level,
+        pairs=question.pairs,
+        cues=len(answers),
+        accuracy=share_exact(answers, question.wanted),
+        ideal_accuracy=share_exact(ideal, question.wanted),
+        faults=int((answers != ideal).any(axis=1).sum()),
+    )

@@ -13,6 +13,7 @@ import qcacmm
 from qcacmm.model.layout import Function
 from qcacmm.model.yields import Point
 from qcacmm.sweeps.defects import DEFECTS
+from qcacmm.sweeps.identity import study_id
 from qcacmm.sweeps.lanes import Lanes
 from qcacmm.sweeps.trials import Trial, run_trials
 
@@ -203,6 +204,6 @@ def test_stating_a_memorys_own_latency_changes_nothing_and_another_fails():
     layout = qcacmm.generate(rows=3, columns=1, threshold=2, readout="threshold")
     latency = max(qcacmm.verify(layout).latencies.values())
     plain, stated, wrong = (qcacmm.plan_study(layout, latency=each) for each in (None, latency, latency + 1))
-    assert stated.fingerprint == plain.fingerprint and len(stated.testbenches) > 1
+    assert study_id(stated) == study_id(plain) and len(stated.testbenches) > 1
     points = [qcacmm.sweep(study, {"displace": [0]}, trials=1).points[0] for study in (stated, wrong)]
     assert (points[0].share, points[0].recall, points[1].share) == (1, 1, 0)
