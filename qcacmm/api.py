@@ -1,11 +1,10 @@
 """The public API, which the package offers under its own name."""
 
-from qcacmm.analysis.diagnosis import diagnose
-from qcacmm.analysis.metrics import Metrics, measure
+from qcacmm.analysis.metrics import Metrics
 from qcacmm.cmm.generator import generate
 from qcacmm.cmm.readouts import Readout
 from qcacmm.cmm.session import Rule
-from qcacmm.cmm.steps import Step, read_steps
+from qcacmm.cmm.steps import Step
 from qcacmm.cmm.tile_sets import TileSet
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.layout_reader import read_layout
@@ -16,16 +15,23 @@ from qcacmm.formats.traces import write_traces
 from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import read_vectors, write_vectors
 from qcacmm.model.checks import Check, Finding, Mismatch, Report, TruthTable
+from qcacmm.model.display import register_renderer
 from qcacmm.model.layout import Function, Layout, Site
 from qcacmm.model.options import BistableOptions, CoherenceOptions, EnergyOptions, ReplayOptions, WindowsReplayOptions
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.model.yields import Sweep
+from qcacmm.reports.verdicts import Verdict
 from qcacmm.simulation.circuit import Circuit, default_options
 from qcacmm.simulation.runs import simulate
 from qcacmm.simulation.simulator import Simulator
 from qcacmm.sweeps.campaign import sweep
 from qcacmm.sweeps.planning import plan_study
+from qcacmm.verbs.drawing import draw
+from qcacmm.verbs.measuring import diagnose, format_comparison, measure
 from qcacmm.verbs.memory_files import MemoryFiles, write_memory
+from qcacmm.verbs.plotting import plot
+from qcacmm.verbs.reading import format_traces, read_steps
+from qcacmm.verbs.verifying import verify_files, write_report
 from qcacmm.verification.energy import EnergyResult, energy
 from qcacmm.verification.recall import Accuracy, Recall, recall, recall_accuracy
 from qcacmm.verification.saved import verify_traces
@@ -59,13 +65,18 @@ __all__ = [
     "Traces",
     "TruthTable",
     "VectorTable",
+    "Verdict",
     "WindowsReplayOptions",
     "default_options",
     "diagnose",
+    "draw",
     "energy",
+    "format_comparison",
+    "format_traces",
     "generate",
     "measure",
     "plan_study",
+    "plot",
     "read_layout",
     "read_options",
     "read_steps",
@@ -77,10 +88,22 @@ __all__ = [
     "simulate",
     "sweep",
     "verify",
+    "verify_files",
     "verify_traces",
     "write_layout",
     "write_memory",
     "write_options",
+    "write_report",
     "write_traces",
     "write_vectors",
 ]
+
+
+def _render_html(value: object) -> str:
+    # Imported here, as it loads lxml.
+    from qcacmm.verbs.notebook import render_html
+
+    return render_html(value)
+
+
+register_renderer(_render_html)

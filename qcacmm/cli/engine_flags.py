@@ -1,16 +1,12 @@
-"""The flags for engine settings, and how they combine with an option file and a layout's defaults."""
+"""The flags for engine settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import click
 
 from qcacmm.cli import flags
 from qcacmm.cli.flags import Command
-from qcacmm.model.options import (
-    ENGINES,
-    Options,
-    settings_of,
-)
+from qcacmm.model.options import ENGINES, Options, settings_of
 from qcacmm.simulation.settings import SETTINGS
 
 
@@ -33,19 +29,29 @@ def setting_flags(*kinds: type[Options]) -> Callable[[Command], Command]:
             "[default: 20, or a generated layout's own]",
         ),
     ]
-    for name in dict.fromkeys(name for kind in kinds for name in settings_of(kind) if name != "seed"):
-        setting, owners = SETTINGS[name], [kind for kind in kinds if name in settings_of(kind)]
-        defaults = dict.fromkeys(f"{value:g}" for kind in owners if (value := getattr(kind, name)) is not None)
-        text = setting.text[0].upper() + setting.text[1:]
-        text += f" ({' and '.join(kind.engine for kind in owners)})." if len(owners) < len(kinds) else "."
-        if setting.kind is bool:
-            decorators.append(click.option(f"--{setting.flag}/--no-{setting.flag}", name, default=None, help=text))
-        else:
-            text += f"  [default: {'; coherence '.join(defaults)}]" * bool(defaults)
-            decorators.append(
-                click.option(f"--{setting.flag}", name, type=int if setting.kind is int else flags.Number(), help=text)
-            )
+    names = dict.fromkeys(name for kind in kinds for name in settings_of(kind))
+    # The seed has a flag of its own, since it also seeds our own random choices.
+    decorators += [_setting_flag(name, kinds) for name in names if name != "seed"]
     return flags.combine(*decorators)
+
+
+def _setting_flag(name: str, kinds: Sequence[type[Options]]) -> Callable[[Command], Command]:
+    """Return a flag whose value is None unless it is given, so that an option file's value can apply."""
+    setting = SETTINGS[name]
+    owners = [kind for kind in kinds if name in settings_of(kind)]
+    text = setting.text[0].upper() + setting.text[1:]
+    if len(owners) < len(kinds):
+        engines = " and ".join(kind.engine for kind in owners)
+        text += f" ({engines})"
+    text += "."
+    if setting.kind is bool:
+        return click.option(f"--{setting.flag}/--no-{setting.flag}", name, default=None, help=text)
+    values = [getattr(kind, name) for kind in owners]
+    defaults = dict.fromkeys(f"{value:g}" for value in values if value is not None)
+    if defaults:
+        # Only the coherence engine has defaults of its own, and it comes last.
+        text += f"  [default: {'; coherence '.join(defaults)}]"
+    return click.option(f"--{setting.flag}", name, type=int if setting.kind is int else flags.Number(), help=text)
 
 
 engine_flags = flags.combine(

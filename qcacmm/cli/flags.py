@@ -7,15 +7,16 @@ from typing import Any, TypeVar
 
 import click
 
-from qcacmm.errors import QcacmmError
+from qcacmm import limits
+from qcacmm.formats import authorship
 from qcacmm.formats.numbers import parse_number
-from qcacmm.formats.outputs import check_outputs as check_outputs
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 FILE = click.Path(path_type=Path)
-FIGURES = {".svg": "svg", ".png": "png", ".pdf": "pdf"}
+FIGURES = authorship.FIGURES
 
+_USUAL_LEVELS = 9
 _MOST_LEVELS = 10_000
 
 
@@ -25,34 +26,52 @@ class Number(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     name = "number"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        if not math.isfinite(number := parse_number(str(value))):
+        number = parse_number(str(value))
+        if not math.isfinite(number):
             self.fail(f"{value!r} is not a finite number", param, ctx)
         return number
 
 
 def parse_levels(text: str) -> list[float]:
     """Parse `0,0.5,1`, `1%,2%`, or `LOW:HIGH:COUNT` for evenly spaced values (nine if COUNT is left out)."""
-    words = [word.strip() for word in text.split(":" if ":" in text else ",")]
-    numbers = [parse_number(word.removesuffix("%")) / (100 if word.endswith("%") else 1) for word in words]
+    is_range = ":" in text
+    numbers = [_parse_level(word.strip()) for word in text.split(":" if is_range else ",")]
     if not all(map(math.isfinite, numbers)):
         raise click.BadParameter(f"{text!r} is not a list such as 0,0.5,1 or a range such as 0:2:5")
-    if ":" not in text:
-        return list(dict.fromkeys(numbers))
-    low, high, count, *rest = [*numbers, 9] if len(numbers) == 2 else numbers
-    if rest or count != int(count) or not 2 <= count <= _MOST_LEVELS:
+    if is_range:
+        numbers = _spread_levels(text, numbers)
+    return list(dict.fromkeys(numbers))
+
+
+def _parse_level(word: str) -> float:
+    if word.endswith("%"):
+        return parse_number(word.removesuffix("%")) / 100
+    return parse_number(word)
+
+
+def _spread_levels(text: str, numbers: list[float]) -> list[float]:
+    low, high, *counts = numbers
+    count = counts[0] if counts else _USUAL_LEVELS
+    if len(counts) > 1 or count != int(count) or not 2 <= count <= _MOST_LEVELS:
         raise click.BadParameter(f"{text!r} is not a range LOW:HIGH:COUNT with a count from 2 to {_MOST_LEVELS}")
-    return list(dict.fromkeys(float(f"{low + (high - low) * step / (count - 1):.6g}") for step in range(int(count))))
+    exact = [low + (high - low) * step / (count - 1) for step in range(int(count))]
+    # Rounded, so that a level is the number that a user would type.
+    return [float(f"{level:.6g}") for level in exact]
 
 
 def levels(flag: str, text: str) -> Callable[[Command], Command]:
-    return click.option(flag, metavar="LEVELS", callback=lambda _, __, value: value and parse_levels(value), help=text)
+    def parse(_: click.Context, __: click.Parameter, value: str | None) -> list[float] | None:
+        return parse_levels(value) if value else None
+
+    return click.option(flag, metavar="LEVELS", callback=parse, help=text)
 
 
 def _parse_latency(_: click.Context, __: click.Parameter, values: Sequence[str]) -> int | dict[str, int] | None:
     try:
         if len(values) == 1 and "=" not in values[0]:
             return int(values[0])
-        return {value[: value.rindex("=")]: int(value[value.rindex("=") + 1 :]) for value in values} or None
+        pairs = [value.rsplit("=", 1) for value in values]
+        return {name: int(cycles) for name, cycles in pairs} or None
     except ValueError:
         raise click.BadParameter("give one whole number of cycles, or NAME=CYCLES for each output") from None
 
@@ -65,18 +84,6 @@ def _parse_cycles(_: click.Context, __: click.Parameter, value: str | None) -> s
         return slice(first, end)
     except ValueError:
         raise click.BadParameter("give FIRST:END, such as 10:20") from None
-
-
-def choose_cycles(span: slice | None, cycles: int) -> range:
-    chosen = range(cycles)[span or slice(None)]
-    if not chosen:
-        raise QcacmmError(f"--cycles selects nothing of a run of {cycles} cycles")
-    return chosen
-
-
-def choose_seed(seed: int | None) -> int:
-    """Return the seed of our own random choices. The flag has no default, so that an option file's seed can apply."""
-    return 1 if seed is None else seed
 
 
 def combine(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -101,7 +108,7 @@ vectors = click.option(
 )
 exhaustive = click.option("--exhaustive", is_flag=True, help="Count through all input values twice.")
 cycles = click.option(
-    "--cycles", "span", metavar="FIRST:END", callback=_parse_cycles, help="Show these cycles only; END is left out."
+    "--cycles", metavar="FIRST:END", callback=_parse_cycles, help="Show these cycles only; END is left out."
 )
 threshold = click.option("--threshold", type=int, metavar="K", help="Fire when at least K active rows hold a 1.")
 latency = click.option(
@@ -119,7 +126,7 @@ expect = click.option(
 )
 hold = click.option(
     "--hold",
-    type=click.IntRange(1, 1000),
+    type=click.IntRange(1, limits.HOLD),
     metavar="N",
     help="Apply each row of the table for N cycles.  [default: the table's own, or 1]",
 )

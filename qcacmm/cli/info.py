@@ -4,16 +4,12 @@ from pathlib import Path
 
 import click
 
-from qcacmm.analysis.diagnosis import diagnose
-from qcacmm.analysis.metrics import measure
-from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.cli import flags
-from qcacmm.cli.terminal import print_json
+from qcacmm.cli.main import ERROR
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.layout_reader import read_layout
-from qcacmm.model.checks import Finding
-from qcacmm.reports.comparison import FORMATS, describe_metrics, format_comparison
-from qcacmm.reports.verdicts import describe_finding
+from qcacmm.reports.comparison import FORMATS, Survey, format_surveys
+from qcacmm.verbs.measuring import survey
 
 _MOST_OF_A_KIND = 10
 
@@ -41,39 +37,32 @@ def command(context: click.Context, paths: tuple[Path, ...], kind: str, as_json:
       qcacmm info layout.qca
       qcacmm info layout.qca layouts/one-neuron.qca --format latex
     """
-    names, metrics, findings = [], [], []
+    if as_json:
+        kind = "json"
+    surveys = []
     for path in paths:
         try:
-            graph = ZoneGraph(layout := read_layout(path))
-            metrics.append(measure(layout, graph))
+            surveys.append(survey(str(path), read_layout(path)))
         except QcacmmError as error:
             click.echo(f"Error: {error}", err=True)
-            continue
-        names.append(str(path))
-        findings.append(diagnose(layout, graph))
-    if as_json or kind == "json":
-        described = [[describe_finding(each) for each in found] for found in findings]
-        print_json(
-            {
-                "results": [
-                    {"layout": name, **describe_metrics(each), "findings": found}
-                    for name, each, found in zip(names, metrics, described)
-                ]
-            }
-        )
-    elif names:
-        click.echo(format_comparison(names, metrics, kind), nl=False)
-        for name, found in zip(names, findings):
-            if found or kind == "text":
-                click.echo("\n" + _format_findings(name, found), err=kind != "text")
-    context.exit(0 if len(names) == len(paths) else 2)
+    if surveys or kind == "json":
+        click.echo(format_surveys(surveys, kind), nl=False)
+    for each in surveys:
+        if kind == "text":
+            click.echo("\n" + _format_findings(each))
+        elif kind != "json" and each.findings:
+            click.echo("\n" + _format_findings(each), err=True)
+    if len(surveys) < len(paths):
+        context.exit(ERROR)
 
 
-def _format_findings(name: str, findings: list[Finding]) -> str:
-    lines = [f"{name}: {len(findings) or 'no'} likely mistake{'s' * (len(findings) != 1)}"]
+def _format_findings(surveyed: Survey) -> str:
+    findings = surveyed.findings
+    noun = "mistake" if len(findings) == 1 else "mistakes"
+    lines = [f"{surveyed.name}: {len(findings) or 'no'} likely {noun}"]
     for kind in dict.fromkeys(finding.kind for finding in findings):
         same = [f"  {finding}" for finding in findings if finding.kind == kind]
-        lines += same[:_MOST_OF_A_KIND] + [f"  ... and {len(same) - _MOST_OF_A_KIND:,} more of this kind"] * (
-            len(same) > _MOST_OF_A_KIND
-        )
+        lines += same[:_MOST_OF_A_KIND]
+        if len(same) > _MOST_OF_A_KIND:
+            lines.append(f"  ... and {len(same) - _MOST_OF_A_KIND:,} more of this kind")
     return "\n".join(lines)

@@ -3,18 +3,25 @@
 import logging
 import traceback
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from qcacmm.errors import QcacmmError
 
+FAILED = 1
+"""The exit code for a circuit that is wrong, and for nothing else."""
+
+ERROR = 2
 INTERRUPTED = 130
+"""As a shell gives it: 128 and the number of SIGINT."""
 
 _COMMANDS = "generate", "simulate", "verify", "recall", "info", "draw", "energy", "sweep", "convert"
 
 
 class _Notices(logging.Handler):
+    """Prints what the API logs, such as the files that it found by itself."""
+
     def emit(self, record: logging.LogRecord) -> None:
         click.echo(record.getMessage(), err=True)
 
@@ -23,13 +30,15 @@ _NOTICES = _Notices()
 
 
 class _Commands(click.Group):
-    """Imports a command only when it is asked for. Exit code 1 is kept for a circuit that fails."""
+    """Imports a command only when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"qcacmm.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+        if cmd_name not in _COMMANDS:
+            return None
+        return import_module(f"qcacmm.cli.{cmd_name}").command
 
     def invoke(self, ctx: click.Context) -> Any:
         logger = logging.getLogger("qcacmm")
@@ -40,15 +49,18 @@ class _Commands(click.Group):
         except (click.ClickException, click.exceptions.Exit):
             raise
         except KeyboardInterrupt:
-            message, code = "\nInterrupted.", INTERRUPTED
+            _stop(ctx, "\nInterrupted.", INTERRUPTED)
         except (QcacmmError, OSError) as error:
-            message, code = f"Error: {error}", 2
+            _stop(ctx, f"Error: {error}", ERROR)
         except MemoryError:
-            message, code = "Error: this machine has too little memory for the job", 2
+            _stop(ctx, "Error: this machine has too little memory for the job", ERROR)
         except Exception:
-            message, code = f"{traceback.format_exc()}Error: this is a fault in qcacmm; please report it", 2
-        click.echo(message, err=True)
-        ctx.exit(code)
+            _stop(ctx, f"{traceback.format_exc()}Error: this is a fault in qcacmm; please report it", ERROR)
+
+
+def _stop(context: click.Context, message: str, code: int) -> NoReturn:
+    click.echo(message, err=True)
+    context.exit(code)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -7,14 +7,13 @@ import click
 
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import engine_flags
-from qcacmm.cli.figures import save_figure
-from qcacmm.cli.terminal import format_table, print_json, progress_bar
+from qcacmm.cli.terminal import print_json, progress_bar
 from qcacmm.cmm.session import RULES
-from qcacmm.reports.verdicts import describe_options
+from qcacmm.formats.outputs import check_outputs
+from qcacmm.reports.json_values import describe_options
+from qcacmm.reports.tables import format_table
 from qcacmm.verification.association import open_association
 from qcacmm.verification.recall import USUAL_TRIALS, Accuracy, Recall, measure_accuracy, present_cues
-
-_CAPTIONS = {"noise": "noise: chance that a bit flips", "erase": "erasure: chance that a 1 is lost"}
 
 
 @click.command("recall", short_help="Store patterns in a simulated memory and recall them.")
@@ -78,7 +77,7 @@ def command(
     """
     if plot and not (noise or erase):
         raise click.UsageError("--plot draws accuracy; add --noise or --erase")
-    flags.check_outputs([(plot, flags.FIGURES)], [pairs, cues_path, layout_path, keywords["options"]], force)
+    check_outputs([(plot, flags.FIGURES)], [pairs, cues_path, layout_path, keywords["options"]], force)
     association = open_association(pairs, layout=layout_path, **keywords)
     cues = [*cue_texts, cues_path] if cues_path else list(cue_texts)
     recalls = []
@@ -90,7 +89,9 @@ def command(
         with progress_bar("Measuring accuracy") as progress:
             points = measure_accuracy(association, noise or (), erase or (), trials, progress)
     if plot:
-        _plot(points, pairs.name, plot)
+        from qcacmm.verbs import plotting
+
+        plotting.plot(points, plot, title=pairs.name)
     if as_json:
         print_json(
             {
@@ -138,15 +139,3 @@ def _describe_result(result: Recall) -> str:
         return result.status
     cause = f"the y of pair {result.pair}" if result.status == "wrong pair" else result.status
     return f"wrong: {cause}; wanted {result.wanted}"
-
-
-def _plot(points: list[Accuracy], title: str, path: Path) -> None:
-    from qcacmm.drawing.curves import Curve, draw_accuracy
-
-    panels: dict[str, list[Curve]] = {}
-    for damage, pairs in dict.fromkeys((point.damage, point.pairs) for point in points):
-        line = sorted(
-            (point.level, point.accuracy) for point in points if (point.damage, point.pairs) == (damage, pairs)
-        )
-        panels.setdefault(_CAPTIONS[damage], []).append(Curve(f"{pairs} stored", *zip(*line)))
-    save_figure(draw_accuracy(panels, title), path)

@@ -24,6 +24,10 @@ def sample_warnings(traces: Traces, exhaustive: bool) -> list[str]:
     crash = None if exhaustive else crash_warning(traces.samples, traces.cycles)
     if traces.samples < _FEW_SAMPLES_A_CYCLE * traces.cycles:
         warnings.append(f"{traces.samples // traces.cycles} samples a cycle are few; results may change with more.")
-    elif not crash and (warning := default_run_warning(traces.cycles, "this run")):
-        warnings.append(f"{warning} Set its Number Of Samples to {traces.samples}.")
-    return [*warnings, crash] if crash else warnings
+    elif not crash:
+        warning = default_run_warning(traces.cycles, "this run")
+        if warning:
+            warnings.append(f"{warning} Set its Number Of Samples to {traces.samples}.")
+    if crash:
+        warnings.append(crash)
+    return warnings

@@ -1,6 +1,6 @@
 """qcacmm simulate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,28 +8,31 @@ import click
 
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import engine_flags
-from qcacmm.cli.figures import save_figure
-from qcacmm.cli.logic_table import describe_signals, format_logic
 from qcacmm.cli.sample_advice import sample_warnings
-from qcacmm.cli.step_table import format_steps
 from qcacmm.cli.terminal import print_json, progress_bar
-from qcacmm.cmm.steps import Timeline
 from qcacmm.formats import authorship
 from qcacmm.formats.options import write_options
+from qcacmm.formats.outputs import check_outputs
 from qcacmm.formats.traces import WRITERS, write_traces
-from qcacmm.model import selection
-from qcacmm.model.layout import Array, Layout, Site
+from qcacmm.model.layout import Layout, Site
+from qcacmm.model.selection import choose_cycles, choose_tracks
 from qcacmm.model.signals import Traces
-from qcacmm.reports.verdicts import describe_options
+from qcacmm.reports.json_values import describe_options
+from qcacmm.reports.logic_table import describe_signals
 from qcacmm.simulation.circuit import Circuit
 from qcacmm.simulation.runs import simulate
+from qcacmm.verbs.reading import format_traces
 
 
 def _parse_sites(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[Site]:
-    try:
-        return [Site(float(x), float(y), int(layer)) for x, y, layer in (value.split(",") for value in values)]
-    except ValueError:
-        raise click.BadParameter("give X,Y,LAYER, with X and Y in nm and layers counted from 0") from None
+    sites = []
+    for value in values:
+        try:
+            x_nm, y_nm, layer = value.split(",")
+            sites.append(Site(float(x_nm), float(y_nm), int(layer)))
+        except ValueError:
+            raise click.BadParameter("give X,Y,LAYER, with X and Y in nm and layers counted from 0") from None
+    return sites
 
 
 @click.command("simulate", short_help="Simulate any layout and print its logic values.")
@@ -62,7 +65,7 @@ def command(
     output: Path | None,
     plot: Path | None,
     signals: tuple[str, ...],
-    span: slice | None,
+    cycles: slice | None,
     probes: list[Site],
     as_json: bool,
     force: bool,
@@ -82,7 +85,7 @@ def command(
       qcacmm simulate layout.qca
       qcacmm simulate layout.qca --by-cycle --engine qcadesigner --seed 1 -o layout.sim
     """
-    flags.check_outputs(
+    check_outputs(
         [(output, WRITERS), (plot, flags.FIGURES), (save_options, authorship.OPTIONS)],
         [path, vectors_path, settings["options"]],
         force,
@@ -100,55 +103,49 @@ def command(
             seeds=seeds or 0,
             progress=progress,
         )
-    races = traces.races
     if output:
         write_traces(traces, output)
     if save_options and traces.options:
         write_options(traces.options, save_options, stamp=True)
 
-    lanes = selection.named(traces, signals) if signals else None
-    cycles = flags.choose_cycles(span, traces.cycles)
-    valid_from = traces.valid_from
-    timeline = _find_timeline(circuit, traces, races)
     if plot:
-        from qcacmm.drawing.waveforms import draw_waveforms
+        from qcacmm.verbs import plotting
 
-        captions = timeline.captions(cycles) if timeline else []
-        figure = draw_waveforms(traces, lanes, cycles=cycles, title=path.name, valid_from=valid_from, captions=captions)
-        save_figure(figure, plot)
-    for warning in sample_warnings(traces, exhaustive=exhaustive or not (vectors_path or circuit.design)):
+        plotting.plot(traces, plot, signals=signals, cycles=cycles)
+
+    was_exhaustive = exhaustive or not (vectors_path or circuit.design)
+    for warning in sample_warnings(traces, was_exhaustive):
         click.echo(f"Warning: {warning}", err=True)
     if not len(layout.outputs) and not probes:
         click.echo(_point_to_probes(layout), err=as_json)
     if as_json:
-        counts = {"cycles": traces.cycles, "samples": traces.samples, "unconverged_samples": traces.unconverged}
-        described = describe_signals(traces, lanes, cycles, races, valid_from)
-        print_json({"layout": str(path), **describe_options(traces.options), **counts, "signals": described})
+        print_json({"layout": str(path), **_describe(traces, signals, cycles)})
         return
-
-    if timeline and not (by_cycle or signals or probes):
-        click.echo(format_steps(timeline, cycles if span else timeline.vectors))
-    elif traces.signals:
-        click.echo(format_logic(traces, lanes, cycles, races, valid_from))
-    _print_summary(layout, traces, valid_from)
-    if races is not None:
+    table = format_traces(traces, by_cycle=by_cycle, signals=signals, cycles=cycles)
+    if traces.signals:
+        click.echo(table)
+    _print_summary(layout, traces)
+    if seeds:
         click.echo(
-            f"{_count_valid(races, traces, valid_from):,} values differ between the default engine, "
+            f"{_count_races(traces):,} values differ between the default engine, "
             f"{seeds} seeds of QCADesigner's, and its run on Windows."
         )
 
 
-def _find_timeline(circuit: Circuit, traces: Traces, races: Array | None) -> Timeline | None:
-    """Return the steps of a generated memory, unless it has lost one of its pins."""
-    if not (design := circuit.design):
-        return None
-    pins = design.spec.input_names + design.spec.memory_names + design.spec.z_names
-    return Timeline(design, traces, races) if all(name in traces.rows for name in pins) else None
+def _describe(traces: Traces, signals: Sequence[str], cycles: slice | None) -> dict[str, Any]:
+    return {
+        **describe_options(traces.options),
+        "cycles": traces.cycles,
+        "samples": traces.samples,
+        "unconverged_samples": traces.unconverged,
+        "signals": describe_signals(traces, choose_tracks(traces, signals), choose_cycles(cycles, traces.cycles)),
+    }
 
 
-def _print_summary(layout: Layout, traces: Traces, valid_from: Mapping[str, int]) -> None:
+def _print_summary(layout: Layout, traces: Traces) -> None:
     assert traces.options
-    if (latency := max(valid_from.values(), default=0)) >= traces.cycles:
+    latency = max(traces.valid_from.values(), default=0)
+    if latency >= traces.cycles:
         click.echo(f"The run ends before the latency of {latency} cycles has passed; give more vectors with --vectors.")
     stability = traces.options.convergence
     if traces.unconverged:
@@ -156,9 +153,14 @@ def _print_summary(layout: Layout, traces: Traces, valid_from: Mapping[str, int]
     click.echo(f"{len(layout.cells):,} cells, {traces.options.engine} engine, {traces.samples:,} samples: {stability}.")
 
 
-def _count_valid(races: Array, traces: Traces, valid_from: Mapping[str, int]) -> int:
-    """Count the races, leaving out the power-up noise, which differs from seed to seed in any circuit."""
-    return sum(int(row[valid_from.get(signal.name, 0) :].sum()) for row, signal in zip(races, traces.signals))
+def _count_races(traces: Traces) -> int:
+    """Leave out the power-up noise, which differs from seed to seed in any circuit."""
+    assert traces.races is not None
+    count = 0
+    for signal, races in zip(traces.signals, traces.races):
+        first_valid = traces.valid_from.get(signal.name, 0)
+        count += int(races[first_valid:].sum())
+    return count
 
 
 def _point_to_probes(layout: Layout) -> str:

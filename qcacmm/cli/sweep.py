@@ -8,12 +8,12 @@ import click
 
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import engine_flags
-from qcacmm.cli.figures import save_figure
-from qcacmm.cli.terminal import format_table, print_json, progress_bar
+from qcacmm.cli.terminal import print_json, progress_bar
 from qcacmm.errors import counted
-from qcacmm.model.options import settings_of
+from qcacmm.formats.outputs import check_outputs
 from qcacmm.model.yields import Point, Sweep, Window
-from qcacmm.reports.verdicts import describe_options
+from qcacmm.reports.json_values import describe_options
+from qcacmm.reports.tables import format_table
 from qcacmm.simulation.circuit import Circuit
 from qcacmm.sweeps.campaign import USUAL_TRIALS, sweep
 from qcacmm.sweeps.defects import DEFECTS
@@ -103,8 +103,8 @@ def command(
     circuit = Circuit.open(path, **keywords)
     inputs = [path, circuit.table_file, circuit.settings_file]
     # Trials are only ever appended, and the journal itself refuses a file that is not a sweep's.
-    flags.check_outputs([(output, [".csv"])], inputs, force=True)
-    flags.check_outputs([(plot, flags.FIGURES)], inputs, force)
+    check_outputs([(output, [".csv"])], inputs, force=True)
+    check_outputs([(plot, flags.FIGURES)], inputs, force)
     with progress_bar("Running trials") as progress:
         result = sweep(
             circuit,
@@ -126,7 +126,9 @@ def command(
     else:
         _print(result)
     if plot:
-        _plot(result, path.name, plot)
+        from qcacmm.verbs import plotting
+
+        plotting.plot(result, plot)
     if save_failures:
         click.echo(f"Saved {counted(len(result.saved), 'failing trial')} in {save_failures}.", err=True)
 
@@ -191,15 +193,3 @@ def _print_single_faults(result: Sweep) -> None:
         sites.append("...")
     click.echo(f"{len(result.critical):,} of {len(result.removed):,} cells are critical: each is needed.")
     click.echo(f"Spare: {'  '.join(sites) or 'none'}")
-
-
-def _plot(result: Sweep, title: str, path: Path) -> None:
-    from qcacmm.drawing.curves import draw_yields
-    from qcacmm.drawing.layout import Style, draw_critical
-
-    captions = {kind: f"{kind} ({defect.unit})" for kind, defect in DEFECTS.items()}
-    captions |= {setting.flag: setting.text for setting in settings_of(result.options).values()}
-    if result.points:
-        save_figure(draw_yields(result, captions, title), path)
-    else:
-        save_figure(draw_critical(result.layout, result.removed, result.critical, Style(title=title)), path)

@@ -1,9 +1,8 @@
-"""Printing: tables, JSON and progress."""
+"""Printing: JSON, mismatches and progress."""
 
-import json
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -11,43 +10,38 @@ import click
 
 from qcacmm.engines.engine import Progress
 from qcacmm.model.checks import Report
-from qcacmm.reports.verdicts import mismatch_table
+from qcacmm.reports.json_values import format_json
+from qcacmm.reports.mismatches import MOST_ON_A_SCREEN, list_mismatches
 
 _QUIET_S = 1.0
+"""A job that ends within this time shows no bar."""
+
 _BAR_STEPS = 1000
-_MOST_MISMATCHES = 10
-
-
-def format_table(rows: Iterable[Sequence[object]], header: Sequence[str], align: str = "left") -> str:
-    from tabulate import tabulate
-
-    return tabulate(list(rows), header, disable_numparse=True, stralign=align)
 
 
 def print_json(value: Any) -> None:
-    click.echo(json.dumps(value, allow_nan=False))
+    click.echo(format_json(value), nl=False)
 
 
 def print_mismatches(report: Report) -> None:
-    if not report.mismatches:
-        return
-    header, rows, left_out = mismatch_table(report, _MOST_MISMATCHES)
-    lines = format_table(rows, header).splitlines()
-    if left_out:
-        lines.append(f"... and {left_out:,} more")
-    click.echo("\n".join("  " + line for line in lines))
+    if report.mismatches:
+        lines = list_mismatches(report, MOST_ON_A_SCREEN).as_text().splitlines()
+        click.echo("\n".join("  " + line for line in lines))
 
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
     """Yield a callback that shows a bar once a job has proved long, and only on a terminal."""
-    start, bars = time.monotonic(), list[Any]()
+    start = time.monotonic()
+    bar: Any = None
     with ExitStack() as stack:
 
         def show(share: float) -> None:
-            if not bars and share < 1 and sys.stderr.isatty() and time.monotonic() - start > _QUIET_S:
-                bars.append(stack.enter_context(click.progressbar(length=_BAR_STEPS, label=label, file=sys.stderr)))
-            for bar in bars:
+            nonlocal bar
+            is_long = share < 1 and time.monotonic() - start > _QUIET_S
+            if bar is None and is_long and sys.stderr.isatty():
+                bar = stack.enter_context(click.progressbar(length=_BAR_STEPS, label=label, file=sys.stderr))
+            if bar is not None:
                 bar.update(round(share * _BAR_STEPS) - bar.pos)
 
         yield show

@@ -1,7 +1,6 @@
 """qcacmm verify."""
 
-import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,57 +8,20 @@ import click
 
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import engine_flags
-from qcacmm.cli.inputs import find_layouts
+from qcacmm.cli.main import ERROR, FAILED
 from qcacmm.cli.terminal import print_json, print_mismatches, progress_bar
-from qcacmm.errors import QcacmmError
 from qcacmm.formats import authorship
 from qcacmm.formats.options import SETTINGS_SUFFIX
+from qcacmm.formats.outputs import check_outputs
 from qcacmm.formats.vectors import write_vectors
-from qcacmm.model.checks import Latency, Report
+from qcacmm.model.checks import Report
 from qcacmm.model.layout import Layout
-from qcacmm.reports.verdicts import Verdict, describe_verdict
-from qcacmm.verification.verdict import verify
+from qcacmm.reports.json_values import describe_verdicts
+from qcacmm.reports.verdicts import Verdict
+from qcacmm.verbs.verifying import find_files, verify_file, write_verdicts
 
 _COLOURS = {"pass": "green", "fail": "red", "marginal": "magenta", "error": "yellow"}
-
-
-@dataclass(frozen=True)
-class _Request:
-    expect: Path | None
-    sequence: bool | None
-    latency: Latency
-    hold: int | None
-    traces: Path | None
-    seed: int | None
-    seeds: int | None
-    waveforms: bool
-    settings: dict[str, Any]
-
-    def judge(self, path: Path) -> Verdict:
-        start = time.monotonic()
-        seed = flags.choose_seed(self.seed)
-        try:
-            report = self._check(path)
-        except QcacmmError as error:
-            return Verdict(str(path), seed, time.monotonic() - start, error=str(error))
-        table = report.check.table if report.check else None
-        against = table.source if table else "the Boolean memory"
-        return Verdict(str(path), seed, time.monotonic() - start, against, report, layout=report.layout)
-
-    def _check(self, path: Path) -> Report:
-        check: dict[str, Any] = {
-            "table": self.expect,
-            "sequence": self.sequence,
-            "latency": self.latency,
-            "hold": self.hold,
-        }
-        if self.traces:
-            from qcacmm.verification.saved import verify_traces
-
-            return verify_traces(self.traces, layout=None if path == self.traces else path, **check)
-        with progress_bar(str(path)) as progress:
-            runs: dict[str, Any] = {"seed": self.seed, "seeds": self.seeds or 0, "waveforms": self.waveforms}
-            return verify(path, progress=progress, **check, **runs, **self.settings)
+_SUFFIXES_BESIDE = ".csv", ".CSV", SETTINGS_SUFFIX
 
 
 @click.command("verify", short_help="Check layouts against the Boolean model or a table.")
@@ -83,12 +45,13 @@ def command(
     context: click.Context,
     /,
     paths: tuple[Path, ...],
+    traces: Path | None,
     as_json: bool,
     junit: Path | None,
     page: Path | None,
     save_vectors: Path | None,
     force: bool,
-    **rest: Any,
+    **keywords: Any,
 ) -> None:
     """Simulate layouts as they are on disk, and compare every signal with what it should be.
 
@@ -102,21 +65,20 @@ def command(
       qcacmm verify
       qcacmm verify layout.qca --engine qcadesigner --seeds 8 --junit results.xml
     """
-    named = {name: rest.pop(name) for name in ("expect", "sequence", "latency", "hold", "traces", "seed", "seeds")}
-    request = _Request(**named, waveforms=bool(page), settings=rest)
-    if request.traces and (len(paths) > 1 or request.seeds or any(value is not None for value in rest.values())):
-        raise click.UsageError("--traces simulates nothing: give it at most one layout, and no engine settings")
-    files = _find_files(paths, request.traces)
-    flags.check_outputs(
+    files = find_files(paths, traces, keywords)
+    check_outputs(
         [(junit, authorship.JUNIT), (page, (".html", ".htm")), (save_vectors, authorship.VECTORS)],
-        [*files, *_files_beside(files), request.expect, request.traces, rest["options"]],
+        [*files, *_files_beside(files), traces, keywords["expect"], keywords["options"]],
         force,
     )
-    if save_vectors and (len(files) > 1 or files == [request.traces]):
+    if save_vectors and (len(files) > 1 or files == [traces]):
         raise click.UsageError("--save-vectors needs exactly one layout")
+    keywords["waveforms"] = page is not None
+    # One file at a time, so that each verdict is printed as soon as it is known.
     verdicts = []
     for path in files:
-        verdict = request.judge(path)
+        with progress_bar(str(path)) as progress:
+            verdict = verify_file(path, traces, progress, keywords)
         if verdict.error:
             click.echo(f"Error: {verdict.error}", err=True)
         if not as_json:
@@ -124,33 +86,32 @@ def command(
         if save_vectors and verdict.report and verdict.layout:
             _save_vectors(verdict.report, verdict.layout, save_vectors)
         verdicts.append(verdict if page else _without_layout(verdict))
+
     statuses = [verdict.status for verdict in verdicts]
     if as_json:
-        print_json(
-            {"passed": set(statuses) == {"pass"}, "results": [describe_verdict(verdict) for verdict in verdicts]}
-        )
+        print_json(describe_verdicts(verdicts))
     elif len(files) > 1:
         click.echo(_tally(statuses))
-    _write_reports(verdicts, junit, page)
-    context.exit(2 if "error" in statuses else 0 if set(statuses) == {"pass"} else 1)
-
-
-def _find_files(paths: tuple[Path, ...], traces: Path | None) -> list[Path]:
-    """Expand folders. Saved traces bring the layout of their name, if there is one."""
-    if traces and not paths:
-        return [beside if (beside := traces.parent / f"{traces.stem}.qca").is_file() else traces]
-    return find_layouts(paths)
+    if junit:
+        write_verdicts(verdicts, junit, "junit")
+    if page:
+        write_verdicts(verdicts, page, "html")
+    if "error" in statuses:
+        context.exit(ERROR)
+    if set(statuses) != {"pass"}:
+        context.exit(FAILED)
 
 
 def _files_beside(files: list[Path]) -> list[Path]:
     """Return the tables and settings that are read without being named."""
-    beside = [path.parent / (path.stem + suffix) for path in files for suffix in (".csv", ".CSV", SETTINGS_SUFFIX)]
+    beside = [path.parent / (path.stem + suffix) for path in files for suffix in _SUFFIXES_BESIDE]
     return [path for path in beside if path.is_file()]
 
 
 def _without_layout(verdict: Verdict) -> Verdict:
     """A folder of large layouts need not stay in memory."""
-    return replace(verdict, layout=None, report=verdict.report and replace(verdict.report, layout=None))
+    report = replace(verdict.report, layout=None) if verdict.report else None
+    return replace(verdict, layout=None, report=report)
 
 
 def _tally(statuses: list[str]) -> str:
@@ -172,14 +133,3 @@ def _print(verdict: Verdict) -> None:
 def _save_vectors(report: Report, layout: Layout, path: Path) -> None:
     table = report.testbench.table
     write_vectors(table, layout, path, samples=report.qcadesigner_pace * len(table.bits), stamp=True)
-
-
-def _write_reports(verdicts: list[Verdict], junit: Path | None, page: Path | None) -> None:
-    if junit:
-        from qcacmm.reports.junit import write_junit
-
-        write_junit(verdicts, junit)
-    if page:
-        from qcacmm.reports.html import write_html
-
-        write_html(verdicts, page)

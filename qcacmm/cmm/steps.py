@@ -51,11 +51,11 @@ class _Inputs(NamedTuple):
 class Timeline:
     """The steps of one run. Vector v is presented in cycle v."""
 
-    def __init__(self, design: Design, traces: Traces, races: Array | None = None) -> None:
+    def __init__(self, design: Design, traces: Traces) -> None:
         spec = design.spec
         self.design = design
         self._traces = traces
-        self._marks = mark_values(traces, races)
+        self._marks = mark_values(traces)
         self._memory_tracks = self._tracks(spec.memory_names)
         self._memory_delays = schedule.memory_delays(design)
         # A vertical array has a tap below each row, of which the last is its output.

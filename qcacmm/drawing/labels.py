@@ -1,86 +1,167 @@
-"""Places pin labels where they hide neither cells nor each other."""
+"""Places pin labels where they hide neither cells nor each other.
 
-from collections.abc import Sequence
+A panel is divided into small squares, called grains, each of which records what covers it. Every label tries a few
+spots around its pin, and takes the one that hides the least.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from qcacmm.drawing.canvas import INK, shorten, text_width_in
+from qcacmm.drawing.canvas import INK, POINTS_PER_INCH, shorten, text_width_in
 from qcacmm.model.layout import Array
 
 POINTS = 7.5
 _GRAIN_IN = 0.02
-_TAKEN, _FEW = 1000, 32
+_HEIGHT = 1.25 * POINTS / POINTS_PER_INCH / _GRAIN_IN
+"""A label's height, in grains."""
+
 _SIDES = (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1)
 _GAPS_IN = 0.02, 0.12, 0.25, 0.45
+"""How far from its pin a label may stand. Beyond the first gap, a leader line joins the two."""
+
+_LEADER_STEPS = 50
+
+# What it costs to hide a grain. A spot's cost is the mean over its grains, so one that touches a pin is out.
+_CELL = 1
+_PIN_OR_LABEL = 1000
+
+# Further costs, chosen by eye, in shares of a label's area that would hide cells.
+_CROSSING_COST = 2
+_GAP_COST = 0.12
+_CORNER_COST = 0.03
+
+_FEW_PINS = 32
+"""Up to this many, even a crowded panel has all its labels."""
+
+_MOST_HIDDEN_IF_THINNED = 0.08
+_NEAREST_IF_THINNED = 0.6
+"""The distance to the next labelled pin, in widths of the label."""
 
 
-def place_labels(axes: Axes, cells: Array, pins: Sequence[tuple[str, int]], inches_per_nm: float, crowded: bool) -> int:
-    """Label the cells in `pins`, the first with the best places, and return how many found no room.
+class Pin(NamedTuple):
+    """`cell` indexes the cells of a panel."""
+
+    name: str
+    cell: int
+
+
+class _Spot(NamedTuple):
+    """A place for a label, in grains. `box` indexes the grains under it, and `leader` those on the way to its pin."""
+
+    x: float
+    y: float
+    box: tuple[slice, slice]
+    leader: tuple[Array, Array]
+    is_far: bool
+    hidden: float
+    cost: float
+
+
+def place_labels(axes: Axes, cells: Array, pins: Sequence[Pin], inches_per_nm: float, crowded: bool) -> int:
+    """Label `pins`, the first with the best spots, and return how many found no room.
 
     A label may cover cells if it must. On a `crowded` panel with many pins, labels are thinned out instead.
     """
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    scale = inches_per_nm / _GRAIN_IN
-    x, y, half = (cells["x_nm"] - left) * scale, (cells["y_nm"] - top) * scale, cells["width_nm"] * scale / 2
-    covered = np.zeros((int((bottom - top) * scale) + 1, int((right - left) * scale) + 1), np.int32)
-    reach = int(np.median(half)) if len(half) else 0
-    for dx in range(-reach, reach + 1):
-        for dy in range(-reach, reach + 1):
-            covered[
-                (y + dy).astype(int).clip(0, len(covered) - 1), (x + dx).astype(int).clip(0, covered.shape[1] - 1)
-            ] = 1
-    for _, cell in pins:
-        covered[int(y[cell]) - reach : int(y[cell]) + reach + 1, int(x[cell]) - reach : int(x[cell]) + reach + 1] = (
-            _TAKEN
-        )
-    height, unplaced = 1.25 * POINTS / 72 / _GRAIN_IN, 0
+    if not pins:
+        return 0
+    grid = _Grid(axes, cells, pins, inches_per_nm)
+    thinned = crowded and len(pins) > _FEW_PINS
+    most_hidden = _MOST_HIDDEN_IF_THINNED if thinned else _CELL
     labelled: list[int] = []
-    for name, cell in pins:
-        width, choices = text_width_in(shorten(name), POINTS) / _GRAIN_IN, []
-        if (
-            crowded
-            and len(pins) > _FEW
-            and (np.hypot(x[labelled] - x[cell], y[labelled] - y[cell]) < 0.6 * width).any()
-        ):
-            unplaced += 1
+    for pin in pins:
+        text = shorten(pin.name)
+        width = text_width_in(text, POINTS) / _GRAIN_IN
+        if thinned and (grid.distances(labelled, pin.cell) < _NEAREST_IF_THINNED * width).any():
             continue
-        for rank, gap in enumerate(_GAPS_IN):
-            for dx, dy in _SIDES:
-                away = half[cell] + gap / _GRAIN_IN
-                cx, cy = x[cell] + dx * (away + width / 2), y[cell] + dy * (away + height / 2)
-                box = (
-                    slice(round(cy - height / 2), round(cy + height / 2)),
-                    slice(round(cx - width / 2), round(cx + width / 2)),
-                )
-                if (
-                    min(box[0].start, box[1].start) >= 0
-                    and box[0].stop <= covered.shape[0]
-                    and box[1].stop <= covered.shape[1]
-                ):
-                    leader = np.linspace(y[cell], cy, 50).astype(int), np.linspace(x[cell], cx, 50).astype(int)
-                    beyond = np.linspace(0, np.hypot(cx - x[cell], cy - y[cell]), 50) > 1.5 * (reach + 1)
-                    hidden = covered[box].mean() + 2 * (covered[leader][beyond] == _TAKEN).any()
-                    choices.append((hidden + 0.12 * rank + 0.03 * abs(dx * dy), hidden, rank, cx, cy, box, leader))
-        best = min(choices, key=lambda choice: choice[0], default=None)
-        if best is None or best[1] > (0.08 if crowded and len(pins) > _FEW else 1):
-            unplaced += 1
-            continue
-        _, _, rank, cx, cy, box, leader = best
-        covered[box] = covered[leader] = _TAKEN
-        labelled.append(cell)
-        axes.annotate(
-            shorten(name),
-            (cells["x_nm"][cell], cells["y_nm"][cell]),
-            (left + cx / scale, top + cy / scale),
+        best = min(grid.spots(pin.cell, width), key=lambda spot: spot.cost, default=None)
+        if best and best.hidden <= most_hidden:
+            grid.label(pin.cell, text, best)
+            labelled.append(pin.cell)
+    return len(pins) - len(labelled)
+
+
+class _Grid:
+    """The grains of a panel, counted from its top left corner."""
+
+    def __init__(self, axes: Axes, cells: Array, pins: Sequence[Pin], inches_per_nm: float) -> None:
+        self._axes = axes
+        self._cells = cells
+        self._left_nm, right_nm = axes.get_xlim()
+        bottom_nm, self._top_nm = axes.get_ylim()
+        self._per_nm = inches_per_nm / _GRAIN_IN
+        self._x = (cells["x_nm"] - self._left_nm) * self._per_nm
+        self._y = (cells["y_nm"] - self._top_nm) * self._per_nm
+        self._half_widths = cells["width_nm"] * self._per_nm / 2
+        self._reach = int(np.median(self._half_widths))
+        self._height = int((bottom_nm - self._top_nm) * self._per_nm) + 1
+        self._width = int((right_nm - self._left_nm) * self._per_nm) + 1
+        self._covered = np.zeros((self._height, self._width), np.int32)
+        self._cover_cells()
+        for pin in pins:
+            self._covered[self._around(self._y[pin.cell]), self._around(self._x[pin.cell])] = _PIN_OR_LABEL
+
+    def _cover_cells(self) -> None:
+        offsets = range(-self._reach, self._reach + 1)
+        for across in offsets:
+            columns = (self._x + across).astype(int).clip(0, self._width - 1)
+            for down in offsets:
+                rows = (self._y + down).astype(int).clip(0, self._height - 1)
+                self._covered[rows, columns] = _CELL
+
+    def _around(self, centre: float) -> slice:
+        return slice(int(centre) - self._reach, int(centre) + self._reach + 1)
+
+    def distances(self, cells: list[int], cell: int) -> Array:
+        return np.hypot(self._x[cells] - self._x[cell], self._y[cells] - self._y[cell])
+
+    def spots(self, cell: int, width: float) -> Iterator[_Spot]:
+        """Yield each spot around `cell` at which a label of this width lies within the panel."""
+        pin_x = self._x[cell]
+        pin_y = self._y[cell]
+        for rank, gap_in in enumerate(_GAPS_IN):
+            away = self._half_widths[cell] + gap_in / _GRAIN_IN
+            for across, down in _SIDES:
+                x = pin_x + across * (away + width / 2)
+                y = pin_y + down * (away + _HEIGHT / 2)
+                rows = slice(round(y - _HEIGHT / 2), round(y + _HEIGHT / 2))
+                columns = slice(round(x - width / 2), round(x + width / 2))
+                if rows.start < 0 or columns.start < 0 or rows.stop > self._height or columns.stop > self._width:
+                    continue
+                leader = _grains_between(pin_y, y), _grains_between(pin_x, x)
+                hidden = self._covered[rows, columns].mean()
+                if self._crosses_another(leader, np.hypot(x - pin_x, y - pin_y)):
+                    hidden += _CROSSING_COST
+                cost = hidden + _GAP_COST * rank
+                if across and down:
+                    cost += _CORNER_COST
+                yield _Spot(x, y, (rows, columns), leader, is_far=rank > 0, hidden=hidden, cost=cost)
+
+    def _crosses_another(self, leader: tuple[Array, Array], length: float) -> bool:
+        """Tell whether a leader meets a pin or a label, once it has left its own pin."""
+        has_left = np.linspace(0, length, _LEADER_STEPS) > 1.5 * (self._reach + 1)
+        return bool((self._covered[leader][has_left] == _PIN_OR_LABEL).any())
+
+    def label(self, cell: int, text: str, spot: _Spot) -> None:
+        self._covered[spot.box] = _PIN_OR_LABEL
+        self._covered[spot.leader] = _PIN_OR_LABEL
+        half_width_pt = self._half_widths[cell] * _GRAIN_IN * POINTS_PER_INCH
+        leader = {"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "shrinkB": half_width_pt}
+        self._axes.annotate(
+            text,
+            (self._cells["x_nm"][cell], self._cells["y_nm"][cell]),
+            (self._left_nm + spot.x / self._per_nm, self._top_nm + spot.y / self._per_nm),
             ha="center",
             va="center",
             fontsize=POINTS,
             color=INK,
             zorder=5,
             bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 0.6},
-            arrowprops={"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "shrinkB": half[cell] * _GRAIN_IN * 72}
-            if rank
-            else None,
+            arrowprops=leader if spot.is_far else None,
         )
-    return unplaced
+
+
+def _grains_between(start: float, end: float) -> Array:
+    return np.linspace(start, end, _LEADER_STEPS).astype(int)

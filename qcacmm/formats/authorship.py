@@ -27,6 +27,9 @@ OPTIONS = Kind("an option file", rb"\[\w+_OPTIONS\]", stamped=True)
 TABLE = Kind("a table", rb"", stamped=True)
 JUNIT = Kind("a JUnit report", rb'<\?xml.{0,1000}<testsuite name="qcacmm verify"')
 
+FIGURES = ".svg", ".png", ".pdf"
+"""The extensions of a still picture."""
+
 _PAGE = Kind("a report", rb"<!DOCTYPE html>.{0,1000}<title>qcacmm verify")
 BY_SUFFIX = {
     ".html": _PAGE,

@@ -7,7 +7,8 @@ from types import NoneType
 from typing import NamedTuple
 
 from qcacmm import limits
-from qcacmm.errors import QcacmmError, require_type
+from qcacmm.errors import QcacmmError, counted, require_type
+from qcacmm.model.display import Displayed
 from qcacmm.model.layout import Array, Layout, Site
 from qcacmm.model.options import CosineOptions
 from qcacmm.model.signals import THRESHOLD, Traces, VectorTable, spell
@@ -184,8 +185,8 @@ class Method:
         return self.vectors / (1 << self.inputs)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Report:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Report(Displayed):
     """A verdict. `mismatches` holds the earliest of the `failures`; `weakest` is the smallest |P| that was checked.
 
     Where several `runs` were made, the counts, `mismatches` and `traces` are those of the first that failed, or else of
@@ -209,6 +210,11 @@ class Report:
     layout: Layout | None = None
     check: Check | None = None
     waveforms: Traces | None = None
+
+    def __repr__(self) -> str:
+        checks = f"{counted(self.checks, 'check')} on {counted(len(self.signals), 'signal')}"
+        outcome = checks if self.passed else f"{self.failures:,} of {checks} failed"
+        return f"<Report {self.status.upper()}: {outcome}>"
 
     @property
     def passed(self) -> bool:

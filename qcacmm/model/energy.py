@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from qcacmm.errors import counted
 from qcacmm.model.layout import Array
 from qcacmm.model.signals import Traces
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Dissipation:
     """Energy lost to the bath in eV: by clock cycle, and by cell as a mean over those cycles.
 
@@ -18,6 +19,9 @@ class Dissipation:
     per_cell_ev: Array
     error_ev: float
     traces: Traces
+
+    def __repr__(self) -> str:
+        return f"<Dissipation: {self.total_ev:.3e} eV over {counted(len(self.per_cycle_ev), 'cycle')}>"
 
     @property
     def total_ev(self) -> float:

@@ -26,6 +26,7 @@ from qcacmm.model.cells import (
     polarization_of,
     site_of,
 )
+from qcacmm.model.display import Displayed
 from qcacmm.model.pins import Bus, follow_buses, name_pins
 from qcacmm.model.readonly import ReadOnlyDict, freeze, frozen
 
@@ -51,7 +52,7 @@ class Note(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Layout:
+class Layout(Displayed):
     """A QCA circuit. `cells` is a record array of dtype `CELL`, layer by layer; `layers` names empty ones too.
 
     A layout never changes: its arrays are read-only, and each edit returns a new layout. It keeps a copy of the

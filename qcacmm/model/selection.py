@@ -1,15 +1,29 @@
-"""Which signals and buses a table or a plot shows."""
+"""Which signals, buses and cycles a table or a plot shows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from numbers import Integral
+from types import NoneType
 from typing import NamedTuple
 
-from qcacmm.errors import QcacmmError, listing
+from qcacmm.errors import QcacmmError, listing, require_type
 from qcacmm.model.layout import Function
 from qcacmm.model.signals import Traces
 
+Cycles = range | slice | tuple[int | None, int | None] | None
+"""How a user chooses cycles: from the first up to, but without, the end. None stands for all."""
 
-class Lane(NamedTuple):
+Signals = str | Sequence[str] | None
+"""How a user chooses signals and buses: by names or patterns, in a list or with commas between them."""
+
+MOST_SINGLE_SIGNALS = 16
+"""With more signals than this, buses stand in for their members, so that a table fits a terminal."""
+
+_NAMES_IN_MESSAGE = 20
+_FUNCTION_ORDER = Function.INPUT, Function.OUTPUT, Function.NORMAL
+
+
+class Track(NamedTuple):
     """One signal, or a bus shown as a word. `rows` index the traces."""
 
     name: str
@@ -18,61 +32,105 @@ class Lane(NamedTuple):
 
 
 class Caption(NamedTuple):
-    """A lane of words in a plot, each with its cycles. It stands above `signals`, and is timed as the first is."""
+    """A track of words in a plot, each with its cycles. It stands above `signals`, and is timed as the first is."""
 
     name: str
     signals: Sequence[str]
     words: Sequence[tuple[str, range]]
 
 
-def every_signal(traces: Traces) -> list[Lane]:
+def every_signal(traces: Traces) -> list[Track]:
     """Return each signal alone, with the members of a bus together and in its order."""
-    first = {row: (min(rows), place) for rows in traces.words.values() for place, row in enumerate(rows)}
-    lanes = [Lane(signal.name, (row,)) for row, signal in enumerate(traces.signals)]
-    return _ordered(traces, sorted(lanes, key=lambda lane: first.get(lane.rows[0], (lane.rows[0], 0))))
+    positions = {row: (row, 0) for row in range(len(traces.signals))}
+    for members in traces.words.values():
+        first_row = min(members, default=0)
+        for place, row in enumerate(members):
+            positions[row] = first_row, place
+    rows = sorted(positions, key=lambda row: positions[row])
+    return _ordered(traces, [Track(traces.signals[row].name, (row,)) for row in rows])
 
 
-def as_words(traces: Traces) -> list[Lane]:
+def as_words(traces: Traces) -> list[Track]:
     """Return the buses, and the signals that are in none."""
-    buses = [Lane(name, rows, True) for name, rows in traces.words.items() if len(rows) > 1]
-    members = {row for lane in buses for row in lane.rows}
-    return _ordered(traces, buses + [lane for lane in every_signal(traces) if lane.rows[0] not in members])
+    buses = [Track(name, rows, is_bus=True) for name, rows in traces.words.items() if len(rows) > 1]
+    members = {row for bus in buses for row in bus.rows}
+    singles = [track for track in every_signal(traces) if track.rows[0] not in members]
+    return _ordered(traces, buses + singles)
 
 
-def _ordered(traces: Traces, lanes: list[Lane]) -> list[Lane]:
+def _ordered(traces: Traces, tracks: list[Track]) -> list[Track]:
     """Put inputs first, in the order of their names where those follow the x_in convention, and probes last."""
 
-    def rank(lane: Lane) -> tuple[int, str]:
-        signal = traces.signals[lane.rows[0]]
-        stem = signal.name[0] if signal.name.endswith(("_in", "_out")) else ""
-        return (Function.INPUT, Function.OUTPUT, Function.NORMAL).index(signal.function), stem
+    def rank(track: Track) -> tuple[int, str]:
+        signal = traces.signals[track.rows[0]]
+        initial = signal.name[0] if signal.name.endswith(("_in", "_out")) else ""
+        return _FUNCTION_ORDER.index(signal.function), initial
 
-    return sorted(lanes, key=rank)
-
-
-def named(traces: Traces, patterns: Sequence[str]) -> list[Lane]:
-    """Return the signals and buses with these names. `*` and `?` match signals, and probes are always included."""
-    signals, lanes = every_signal(traces), []
-    known = {lane.name: lane for lane in (*as_words(traces), *signals)}
-    for pattern in patterns:
-        for part in [pattern] if pattern in known else filter(None, map(str.strip, pattern.split(","))):
-            found = (
-                [known[part]]
-                if part in known
-                else [lane for lane in signals if fnmatchcase(lane.name.lower(), part.lower())]
-            )
-            if not found:
-                raise QcacmmError(f"no signal or bus matches {part!r}; the names are {listing(known, 20)}")
-            lanes += found
-    lanes += [lane for lane in signals if traces.signals[lane.rows[0]].function == Function.NORMAL]
-    return list(dict.fromkeys(lanes))
+    return sorted(tracks, key=rank)
 
 
-def first_valid(traces: Traces, lane: Lane, valid_from: Mapping[str, int]) -> int:
-    """Return the first cycle in which every signal of `lane` is valid, given that cycle for the signals that lag."""
-    return max(valid_from.get(traces.signals[row].name, 0) for row in lane.rows)
+def choose_tracks(traces: Traces, signals: Signals) -> list[Track] | None:
+    """Return the signals and buses with these names, and the probes; or None if no name is given.
+
+    `*` and `?` match signals, in either case.
+    """
+    require_type("signals", signals, (str, list, tuple, NoneType), "a name or a list of names")
+    if not signals:
+        return None
+    singles = every_signal(traces)
+    known = {track.name: track for track in (*as_words(traces), *singles)}
+    tracks = []
+    for pattern in _split_patterns([signals] if isinstance(signals, str) else signals, known):
+        if pattern in known:
+            tracks.append(known[pattern])
+            continue
+        matching = [track for track in singles if fnmatchcase(track.name.lower(), pattern.lower())]
+        if not matching:
+            names = listing(known, _NAMES_IN_MESSAGE)
+            raise QcacmmError(f"no signal or bus matches {pattern!r}; the names are {names}")
+        tracks += matching
+    probes = [track for track in singles if traces.signals[track.rows[0]].function == Function.NORMAL]
+    return list(dict.fromkeys(tracks + probes))
 
 
-def thin_out(lanes: list[Lane], most: int) -> list[Lane]:
-    """Drop lanes from the middle, where an array's memory rows are, until `most` are left."""
-    return lanes if len(lanes) <= most else lanes[: most - most // 3] + lanes[len(lanes) - most // 3 :]
+def _split_patterns(texts: Sequence[str], known: dict[str, Track]) -> list[str]:
+    """Split each text at its commas, unless it is a name as it stands: a probe's name has commas."""
+    patterns = []
+    for text in texts:
+        require_type("a signal", text, str, "its name")
+        if text in known:
+            patterns.append(text)
+        else:
+            patterns += [part.strip() for part in text.split(",") if part.strip()]
+    return patterns
+
+
+def choose_cycles(cycles: Cycles, total: int) -> range:
+    """Return the chosen `cycles` of a run of `total`. Negative numbers count from its end, as in a slice."""
+    wanted = "a range or a pair (first, end) of whole numbers, such as range(10, 20)"
+    require_type("cycles", cycles, (range, slice, tuple, NoneType), wanted)
+    if cycles is None:
+        return range(total)
+    if isinstance(cycles, tuple) and len(cycles) == 2:
+        cycles = slice(*cycles)
+    if isinstance(cycles, tuple) or cycles.step not in (None, 1):
+        raise QcacmmError(f"cycles is {cycles!r}; give {wanted}")
+    for bound in cycles.start, cycles.stop:
+        require_type("a bound of cycles", bound, (Integral, NoneType), "a whole number")
+    chosen = range(total)[cycles.start : cycles.stop]
+    if not chosen:
+        raise QcacmmError(f"--cycles selects nothing of a run of {total} cycles")
+    return chosen
+
+
+def first_valid(traces: Traces, track: Track) -> int:
+    """Return the first cycle in which every signal of `track` is valid."""
+    return max(traces.valid_from.get(traces.signals[row].name, 0) for row in track.rows)
+
+
+def thin_out(tracks: list[Track], most: int) -> list[Track]:
+    """Drop tracks from the middle, where an array's memory rows are, until `most` are left."""
+    if len(tracks) <= most:
+        return tracks
+    at_end = most // 3
+    return tracks[: most - at_end] + tracks[len(tracks) - at_end :]

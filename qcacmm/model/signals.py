@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qcacmm.errors import QcacmmError
+from qcacmm.errors import QcacmmError, counted, listing
+from qcacmm.model.cells import ZONES
+from qcacmm.model.display import Displayed
 from qcacmm.model.layout import Array, Bus, Function, Layout
 from qcacmm.model.options import CosineOptions
 
@@ -16,6 +18,11 @@ THRESHOLD = 0.5
 
 UNKNOWN = -1
 """In an array of bits: a weak value, or one that is not checked."""
+
+BIT_MARKS = np.array(["0", "1", "?"], "S1")
+"""The character of each bit. UNKNOWN, as an index, gives the last."""
+
+_NAMES_IN_REPR = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +34,11 @@ class VectorTable:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "bits", np.asarray(self.bits))
-        if self.bits.ndim != 2 or self.bits.shape[1] != len(self.names) or not len(self.bits):
+        has_columns = self.bits.ndim == 2 and self.bits.shape[1] == len(self.names)
+        if not has_columns or not len(self.bits):
             raise QcacmmError(f"a vector table needs at least one row of {len(self.names)} bits, one for each name")
-        if len(set(self.names)) < len(self.names) or ((self.bits != 0) & (self.bits != 1)).any():
+        is_bit = (self.bits == 0) | (self.bits == 1)
+        if len(set(self.names)) < len(self.names) or not is_bit.all():
             raise QcacmmError("a vector table takes each input once, and only the bits 0 and 1")
 
 
@@ -47,17 +56,18 @@ def list_signals(layout: Layout, cells: Mapping[str, int]) -> tuple[Signal, ...]
     functions = layout.cells["function"][indices]
     functions[len(layout.pins) :] = Function.NORMAL
     zones = layout.cells["zone"][indices]
-    return tuple(map(Signal, cells, map(Function, functions.tolist()), zones.tolist()))
+    entries = zip(cells, functions.tolist(), zones.tolist())
+    return tuple(Signal(name, Function(function), zone) for name, function, zone in entries)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Traces:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Traces(Displayed):
     """The result of a run of `samples` samples, of which those in `kept` were recorded.
 
     `values` holds polarizations shaped (signals, kept): inputs, outputs, then probes. `clocks_j` is shaped (4, kept),
-    and `converged` (kept,). `unconverged` counts samples over the whole run. `options` are those
-    that were used; saved results do not have them. `races`, shaped as `bits`, marks the values on which seeds
-    disagree, if they were compared. Before its cycle in `valid_from`, an output shows power-up noise.
+    and `converged` (kept,). `unconverged` counts samples over the whole run. `options` and `layout` are those
+    of the run; saved results do not have them. `races`, shaped as `bits`, marks the values on which seeds disagree, if
+    they were compared. Before its cycle in `valid_from`, an output shows power-up noise.
     """
 
     signals: tuple[Signal, ...]
@@ -72,6 +82,13 @@ class Traces:
     options: CosineOptions | None = None
     races: Array | None = None
     valid_from: Mapping[str, int] = field(default_factory=dict)
+    layout: Layout | None = None
+
+    def __repr__(self) -> str:
+        signals = counted(len(self.signals), "signal")
+        names = listing(self.rows, _NAMES_IN_REPR)
+        origin = f"{self.options.engine} engine" if self.options else "saved"
+        return f"<Traces: {signals} ({names}), {counted(self.cycles, 'cycle')}, {origin}>"
 
     @property
     def pace(self) -> CosineOptions:
@@ -104,29 +121,45 @@ class Traces:
         """Polarizations in the middle of each hold, shaped (signals, cycles); NaN where the run ends first."""
         held = np.full((len(self.signals), self.read_samples.shape[1]), np.nan, self.values.dtype)
         for zone, samples in enumerate(self.read_samples):
-            rows, columns = np.flatnonzero(self.read_zones == zone), self._columns(samples[samples < self.samples])
+            rows = np.flatnonzero(self.read_zones == zone)
+            columns = self._columns(samples[samples < self.samples])
             held[rows, : len(columns)] = self.values[np.ix_(rows, columns)]
         return held
 
     @cached_property
     def settled(self) -> Array:
         """Whether the solver had converged when each value of `held` was read."""
-        return self.converged[self._columns(self.read_samples)][self.read_zones]
+        by_zone = self.converged[self._columns(self.read_samples)]
+        return by_zone[self.read_zones]
 
     @cached_property
     def bits(self) -> Array:
         """The logic value of each entry of `held`: 0, 1, or UNKNOWN if it is weak or unconverged."""
         strong = (abs(self.held) > THRESHOLD) & self.settled
-        return np.where(strong, (self.held > 0).view(np.int8), np.int8(UNKNOWN))
+        bits = (self.held > 0).astype(np.int8)
+        bits[~strong] = UNKNOWN
+        return bits
 
     @cached_property
     def words(self) -> dict[str, tuple[int, ...]]:
         """The rows of each bus, most significant first."""
-        inputs = sum(signal.function == Function.INPUT for signal in self.signals)
-        first = {Function.INPUT: 0, Function.OUTPUT: inputs}
-        return {bus.name: tuple(first[bus.function] + member for member in bus.members) for bus in self.buses}
+        functions = [signal.function for signal in self.signals]
+        words = {}
+        for bus in self.buses:
+            first_row = 0 if bus.function == Function.INPUT else functions.count(Function.INPUT)
+            words[bus.name] = tuple(first_row + member for member in bus.members)
+        return words
+
+    def has_waveforms(self, cycles: range) -> bool:
+        """Tell whether more was kept of each of `cycles` than the samples at which logic is read."""
+        if len(self.kept) == self.samples:
+            return True
+        starts = np.arange(cycles.start, cycles.stop + 1) * self.samples // self.cycles
+        kept_by_cycle = np.diff(self.kept.searchsorted(starts))
+        return bool((kept_by_cycle > ZONES).all())
 
     def _columns(self, samples: Array) -> Array:
+        """Return the columns of `values` that hold `samples`."""
         return np.searchsorted(self.kept, samples).clip(max=len(self.kept) - 1)
 
 
@@ -136,8 +169,8 @@ def read_samples(cycles: int, samples: int, span: range | None = None) -> Array:
     With a `span`, they are those of its cycles, at the same pace.
     """
     numbers = np.arange(cycles) if span is None else np.arange(span.start, span.stop)
-    quarters = 4 * numbers + 2 + np.arange(4)[:, None]
-    return quarters * samples // (4 * cycles)
+    quarters = ZONES * numbers + ZONES // 2 + np.arange(ZONES)[:, None]
+    return quarters * samples // (ZONES * cycles)
 
 
 def logic_only(cycles: int, samples: int) -> Array:
@@ -148,4 +181,4 @@ def logic_only(cycles: int, samples: int) -> Array:
 
 def spell(bits: Array) -> str:
     """Return a row of bits as text, with `?` for an unknown one."""
-    return np.frombuffer(b"01?", np.uint8)[np.asarray(bits, np.int8)].tobytes().decode()
+    return BIT_MARKS[np.asarray(bits, np.int8)].tobytes().decode()

@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from qcacmm.errors import counted, listing
+from qcacmm.model.display import Displayed
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import CosineOptions
 
 _Z_95 = 1.959964
 """A normal distribution has 95% of its weight within this many standard deviations of its mean."""
+
+_KINDS_IN_REPR = 6
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,8 @@ class Window(NamedTuple):
     fails_above: float | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sweep:
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Sweep(Displayed):
     """What a sweep found out about the sound `layout`, under the engine settings `options`.
 
     `removed` lists the cells that single-fault trials took away, and `critical` those whose loss is fatal; both by
@@ -63,9 +67,18 @@ class Sweep:
 
     points: list[Point]
     windows: list[Window]
-    removed: list[int] = field(repr=False)
-    critical: list[int] = field(repr=False)
-    layout: Layout = field(repr=False, compare=False)
-    options: CosineOptions = field(repr=False)
+    removed: list[int]
+    critical: list[int]
+    layout: Layout = field(compare=False)
+    options: CosineOptions
     seed: int
-    saved: tuple[Path, ...] = field(default=(), repr=False, compare=False)
+    saved: tuple[Path, ...] = field(default=(), compare=False)
+
+    def __repr__(self) -> str:
+        parts = []
+        if self.points:
+            kinds = dict.fromkeys(point.kind for point in self.points)
+            parts.append(f"{counted(len(self.points), 'point')} of {listing(kinds, _KINDS_IN_REPR)}")
+        if self.removed:
+            parts.append(f"{len(self.critical):,} of {counted(len(self.removed), 'cell')} critical")
+        return f"<Sweep: {'; '.join(parts)}>"

@@ -2,90 +2,123 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from qcacmm.analysis.metrics import Metrics
 from qcacmm.formats.spelling import to_latex
 from qcacmm.formats.tables import format_rows
+from qcacmm.model.checks import Finding
+from qcacmm.reports.json_values import describe_finding, format_json
 
 FORMATS = "text", "markdown", "latex", "csv", "json"
 
-_TITLES = {
-    "cells": "cells",
-    "normal_cells": "normal cells",
-    "inputs": "inputs",
-    "outputs": "outputs",
-    "fixed_cells": "fixed cells",
-    "layers": "layers in use",
-    "pitch_nm": "pitch (nm)",
-    "width_nm": "width (nm)",
-    "height_nm": "height (nm)",
-    "area_um2": "area of the whole layout (um^2)",
-    "latency_cycles": "latency (cycles)",
-    "neurons": "neurons",
-    "tile_sites": "sites in a tile",
-    "tile_neuron_nm2": "area a neuron, tile alone (nm^2)",
-    "tile_neurons_per_cm2": "neurons/cm^2, tile alone",
-    "tile_gib_per_cm2": "GiB/cm^2, tile alone",
-    "layout_neuron_nm2": "area a neuron, whole layout (nm^2)",
-    "layout_neurons_per_cm2": "neurons/cm^2, whole layout",
-    "layout_gib_per_cm2": "GiB/cm^2, whole layout",
-}
+_TABULATE_STYLES = {"text": "simple", "markdown": "pipe", "latex": "latex_raw"}
+_MARKDOWN_SIGNS = re.compile(r"([\\`*_\[\]<>|$&~#!])")
+_ABSENT = "-"
 
 
-def describe_metrics(metrics: Metrics) -> dict[str, Any]:
-    """Return the metrics under their JSON keys, with None for those that do not apply."""
-    values = [
-        metrics.cells,
-        metrics.normal,
-        metrics.inputs,
-        metrics.outputs,
-        metrics.fixed,
-        metrics.layers,
-        metrics.pitch_nm,
-    ]
-    rest: list[float | None] = [
-        metrics.width_nm,
-        metrics.height_nm,
-        metrics.area_um2,
-        metrics.latency_cycles,
-        metrics.neurons,
-        metrics.tile_sites,
-    ]
-    for density in metrics.tile, metrics.whole:
-        rest += [density.neuron_nm2, density.neurons_per_cm2, density.gib_per_cm2] if density else [None] * 3
-    return {
-        key: float(f"{value:.10g}") if isinstance(value, float) else value for key, value in zip(_TITLES, values + rest)
-    }
+class Survey(NamedTuple):
+    """What `info` says of one layout."""
+
+    name: str
+    metrics: Metrics
+    findings: list[Finding]
 
 
-def metric_rows(metrics: Sequence[Metrics]) -> list[list[str]]:
-    """Return a row for each metric that any layout has: its title, then a cell for each layout."""
-    columns = [describe_metrics(each) for each in metrics]
-    rows = [[title, *(_number(column[key]) for column in columns)] for key, title in _TITLES.items()]
-    return [row for row in rows if set(row[1:]) != {"-"}]
+class _Metric(NamedTuple):
+    """`key` names it in JSON and CSV, and `field` in `Metrics`. With a `density`, it is a field of that."""
+
+    key: str
+    title: str
+    field: str
+    density: str = ""
+
+    def read(self, metrics: Metrics) -> float | None:
+        owner = getattr(metrics, self.density) if self.density else metrics
+        value = None if owner is None else getattr(owner, self.field)
+        # The last digits of a float are the noise of its arithmetic.
+        return float(f"{value:.10g}") if isinstance(value, float) else value
 
 
-def _number(value: float | None) -> str:
-    if value is None or isinstance(value, int):
-        return "-" if value is None else str(value)
-    return f"{value:.0f}" if 1e3 <= value < 1e7 else f"{value:.4g}"
+_METRICS = (
+    _Metric("cells", "cells", "cells"),
+    _Metric("normal_cells", "normal cells", "normal"),
+    _Metric("inputs", "inputs", "inputs"),
+    _Metric("outputs", "outputs", "outputs"),
+    _Metric("fixed_cells", "fixed cells", "fixed"),
+    _Metric("layers", "layers in use", "layers"),
+    _Metric("pitch_nm", "pitch (nm)", "pitch_nm"),
+    _Metric("width_nm", "width (nm)", "width_nm"),
+    _Metric("height_nm", "height (nm)", "height_nm"),
+    _Metric("area_um2", "area of the whole layout (um^2)", "area_um2"),
+    _Metric("latency_cycles", "latency (cycles)", "latency_cycles"),
+    _Metric("neurons", "neurons", "neurons"),
+    _Metric("tile_sites", "sites in a tile", "tile_sites"),
+    _Metric("tile_neuron_nm2", "area a neuron, tile alone (nm^2)", "neuron_nm2", "tile"),
+    _Metric("tile_neurons_per_cm2", "neurons/cm^2, tile alone", "neurons_per_cm2", "tile"),
+    _Metric("tile_gib_per_cm2", "GiB/cm^2, tile alone", "gib_per_cm2", "tile"),
+    _Metric("layout_neuron_nm2", "area a neuron, whole layout (nm^2)", "neuron_nm2", "whole"),
+    _Metric("layout_neurons_per_cm2", "neurons/cm^2, whole layout", "neurons_per_cm2", "whole"),
+    _Metric("layout_gib_per_cm2", "GiB/cm^2, whole layout", "gib_per_cm2", "whole"),
+)
 
 
-def format_comparison(names: Sequence[str], metrics: Sequence[Metrics], kind: str) -> str:
-    """Return a table with a column for each layout; as CSV, with a row for each."""
+def format_surveys(surveys: Sequence[Survey], kind: str) -> str:
+    """Return a table in one of `FORMATS`: with a column for each layout, or as CSV with a row for each.
+
+    Only JSON holds the findings.
+    """
+    if kind == "json":
+        return format_json({"results": [_describe_survey(survey) for survey in surveys]})
     if kind == "csv":
-        return format_rows(
-            [["layout", *_TITLES], *([name, *describe_metrics(each).values()] for name, each in zip(names, metrics))]
-        )
+        rows = [[survey.name, *_describe_metrics(survey.metrics).values()] for survey in surveys]
+        return format_rows([["layout", *(metric.key for metric in _METRICS)], *rows])
+    return _format_columns(surveys, kind)
+
+
+def metric_rows(columns: Sequence[Metrics]) -> list[list[str]]:
+    """Return a row for each metric that any layout has: its title, then a cell for each layout."""
+    rows = []
+    for metric in _METRICS:
+        cells = [_spell_number(metric.read(metrics)) for metrics in columns]
+        if set(cells) != {_ABSENT}:
+            rows.append([metric.title, *cells])
+    return rows
+
+
+def _describe_survey(survey: Survey) -> dict[str, Any]:
+    findings = [describe_finding(finding) for finding in survey.findings]
+    return {"layout": survey.name, **_describe_metrics(survey.metrics), "findings": findings}
+
+
+def _describe_metrics(metrics: Metrics) -> dict[str, float | None]:
+    """Return the metrics under their keys, with None for those that do not apply."""
+    return {metric.key: metric.read(metrics) for metric in _METRICS}
+
+
+def _format_columns(surveys: Sequence[Survey], kind: str) -> str:
     from tabulate import tabulate
 
-    rows = [["", *names], *metric_rows(metrics)]
+    names = [survey.name for survey in surveys]
+    rows = metric_rows([survey.metrics for survey in surveys])
     if kind == "latex":
-        rows = [[to_latex(cell) for cell in row] for row in rows]
-        for row in rows[1:]:
-            row[0] = row[0].replace(r"\textasciicircum{}2", "$^2$").replace("(um", r"($\mu$m")
+        names = [to_latex(name) for name in names]
+        rows = [[_latex_title(title), *map(to_latex, cells)] for title, *cells in rows]
     elif kind == "markdown":
-        rows[0] = [re.sub(r"([\\`*_\[\]<>|$&~#!])", r"\\\1", name) for name in rows[0]]
-    style = {"text": "simple", "markdown": "pipe", "latex": "latex_raw"}[kind]
-    return tabulate(rows[1:], rows[0], style, disable_numparse=True, colalign=["left"] + ["right"] * len(names)) + "\n"
+        names = [_MARKDOWN_SIGNS.sub(r"\\\1", name) for name in names]
+    alignments = ["left", *("right" for _ in names)]
+    return tabulate(rows, ["", *names], _TABULATE_STYLES[kind], disable_numparse=True, colalign=alignments) + "\n"
+
+
+def _latex_title(title: str) -> str:
+    """Set the units of a title as mathematics."""
+    return to_latex(title).replace(r"\textasciicircum{}2", "$^2$").replace("(um", r"($\mu$m")
+
+
+def _spell_number(value: float | None) -> str:
+    if value is None:
+        return _ABSENT
+    if isinstance(value, int):
+        return str(value)
+    # Thousands and millions read better in full than with an exponent.
+    return f"{value:.0f}" if 1e3 <= value < 1e7 else f"{value:.4g}"

@@ -1,130 +1,136 @@
-"""One self-contained page with the verdict, the layout, the waveforms and all that is needed to repeat the run."""
+"""One self-contained page with the verdict, the layout, the waveforms and all that is needed to repeat the run.
 
-import base64
-import io
-from collections.abc import Iterable, Sequence
+The page's structure and style are in page.html.
+"""
+
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import asdict
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 
 from lxml import etree
-from matplotlib.figure import Figure
 
 from qcacmm.analysis.metrics import measure
-from qcacmm.drawing.canvas import save
-from qcacmm.drawing.layout import Style, draw_layout
-from qcacmm.drawing.waveforms import default_lanes, draw_waveforms
+from qcacmm.drawing.canvas import as_png
+from qcacmm.drawing.layout import draw_layout
+from qcacmm.drawing.sheet import Style
+from qcacmm.drawing.waveforms import draw_report
+from qcacmm.errors import QcacmmError
 from qcacmm.formats.files import PathLike, digest, replacing
 from qcacmm.model.checks import Report
-from qcacmm.model.selection import Lane
-from qcacmm.model.signals import Traces
+from qcacmm.model.layout import Layout
 from qcacmm.reports.comparison import metric_rows
-from qcacmm.reports.markup import add
-from qcacmm.reports.verdicts import STATUSES, Verdict, mismatch_table
-
-_MOST_MISMATCHES = 50
-_MOST_FAILED_SIGNALS = 4
-_STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #222; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
-h1, h2, td, li, p { overflow-wrap: anywhere }
-section { border-top: 1px solid #ccc; margin-top: 2rem }
-table { border-collapse: collapse } th, td { text-align: left; padding: .15rem 1.2rem .15rem 0; vertical-align: top }
-tr { border-bottom: 1px solid #eee } img { max-width: 100% }
-.pass, .fail, .marginal, .error { color: white; padding: .1em .5em; margin-right: .5em; border-radius: .25em }
-.pass { background: #1a7f37 } .fail { background: #c62828 } .marginal { background: #b84a00 }
-.error { background: #6e6e6e } .summary td:first-child { white-space: nowrap }
-.facts { display: flex; flex-wrap: wrap; gap: 0 3rem } .facts div { flex: 1 1 26rem }
-.facts td:first-child { white-space: nowrap }
-"""
+from qcacmm.reports.markup import Element, add, fill, fill_image, fill_table
+from qcacmm.reports.mismatches import MOST_IN_A_FILE, list_mismatches
+from qcacmm.reports.verdicts import STATUSES, Verdict
 
 
 def write_html(verdicts: Sequence[Verdict], path: PathLike) -> None:
-    root = etree.Element("html", lang="en")
-    head, body = add(root, "head"), add(root, "body")
-    add(head, "meta", charset="utf-8")
-    add(head, "meta", name="viewport", content="width=device-width, initial-scale=1")
-    heading = f"qcacmm verify: {sum(verdict.status == 'pass' for verdict in verdicts)} of {len(verdicts)} passed"
-    add(head, "title", heading)
-    add(head, "style", _STYLE)
-    add(body, "h1", heading)
+    template = files("qcacmm.reports").joinpath("page.html").read_bytes()
+    page = etree.fromstring(template, etree.XMLParser(remove_blank_text=True, remove_comments=True))
+    statuses = [verdict.status for verdict in verdicts]
+    heading = f"qcacmm verify: {statuses.count('pass')} of {len(verdicts)} passed"
+    fill(_slot(page, "title"), heading)
+    fill(_slot(page, "heading"), heading)
+
     ordered = sorted(verdicts, key=lambda verdict: STATUSES.index(verdict.status))
-    _add_summary(body, ordered)
+    entries = _repeat(_slot(page, "entry"), len(ordered))
+    sections = _repeat(_slot(page, "result"), len(ordered))
     for place, verdict in enumerate(ordered):
-        _add_verdict(add(body, "section", id=f"result-{place}"), verdict)
+        anchor = f"result-{place}"
+        _fill_headline(entries[place], verdict)
+        fill(_slot(entries[place], "name"), href=f"#{anchor}")
+        _fill_section(fill(sections[place], id=anchor), verdict)
+
+    etree.strip_attributes(page, "data-slot", "data-part")
     with replacing(path) as file:
-        file.write(etree.tostring(root, method="html", encoding="utf-8", doctype="<!DOCTYPE html>"))
+        file.write(etree.tostring(page, method="html", encoding="utf-8", doctype="<!DOCTYPE html>"))
 
 
-def _add_summary(body: etree._Element, verdicts: Sequence[Verdict]) -> None:
-    table = add(body, "table", class_="summary")
-    header = add(table, "tr")
-    for name in "Verdict", "Layout", "Result":
-        add(header, "th", name)
-    for place, verdict in enumerate(verdicts):
-        row = add(table, "tr")
-        add(add(row, "td"), "span", verdict.status.upper(), class_=verdict.status)
-        add(add(row, "td"), "a", verdict.path, href=f"#result-{place}")
-        add(row, "td", verdict.summary)
+def _fill_headline(parent: Element, verdict: Verdict) -> None:
+    fill(_slot(parent, "badge"), verdict.status.upper(), class_=verdict.status)
+    fill(_slot(parent, "name"), verdict.path)
+    fill(_slot(parent, "summary"), verdict.summary)
 
 
-def _add_verdict(section: etree._Element, verdict: Verdict) -> None:
-    title = add(section, "h2")
-    add(title, "span", verdict.status.upper(), class_=verdict.status)
-    add(title, "span", verdict.path)
-    add(section, "p", verdict.summary)
-    details = add(section, "ul")
+def _fill_section(section: Element, verdict: Verdict) -> None:
+    _fill_headline(section, verdict)
     for line in verdict.details:
-        add(details, "li", line)
-    report, layout = verdict.report, verdict.layout
-    if report and report.waveforms:
-        _add_figure(section, "Waveforms", _waveforms(report, report.waveforms))
-    if report and report.mismatches:
-        add(section, "h3", f"The first mismatches of {report.failures:,}")
-        header, mismatches, _ = mismatch_table(report, _MOST_MISMATCHES)
-        _add_table(section, mismatches, header)
-    if layout:
-        _add_figure(section, "Layout", draw_layout(layout, Style()))
-    facts = add(section, "div", class_="facts")
-    if layout:
-        add(part := add(facts, "div"), "h3", "Metrics")
-        _add_table(part, metric_rows([measure(layout)]))
-    rows: list[tuple[str, object]] = [("qcacmm version", version("qcacmm")), ("seed", verdict.seed)]
-    if Path(verdict.path).is_file():
-        rows.append(("SHA-256 of the file", digest(verdict.path)))
-    if report and (method := report.method):
-        delays = ", ".join(f"{name} {cycles}" for name, cycles in method.input_delays.items())
-        rows += [("read as", method.reading), ("hold", method.hold), ("input delays", delays or "none")]
-    for each in report.runs if report else ():
-        outcome = "passes" if each.passed else "fails"
-        rows.append((each.options.title, f"{outcome} at {each.options.samples_per_cycle:,} samples a cycle"))
-    if report and (options := report.traces.options):
-        rows += [("engine", options.engine), *(item for item in asdict(options).items() if item[1] is not None)]
-    add(part := add(facts, "div"), "h3", "Run")
-    _add_table(part, rows)
+        add(_slot(section, "details"), "li", line)
+    if verdict.report:
+        _fill_report(section, verdict.report)
+    else:
+        _drop(section, "waveforms", "mismatches")
+    if verdict.layout:
+        _fill_layout(section, verdict.layout)
+    else:
+        _drop(section, "layout", "metrics")
+    fill_table(_slot(section, "run"), _facts_of(verdict))
 
 
-def _add_table(parent: etree._Element, rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
-    table = add(parent, "table")
-    for tag, cells in [("th", header)] * bool(header) + [("td", row) for row in rows]:
-        line = add(table, "tr")
-        for cell in cells:
-            add(line, tag, cell)
+def _fill_report(section: Element, report: Report) -> None:
+    fill_image(_slot(section, "waveforms"), as_png(draw_report(report)))
+    if report.mismatches:
+        mismatches = list_mismatches(report, MOST_IN_A_FILE)
+        fill(_slot(section, "failures"), f"The first mismatches of {report.failures:,}")
+        fill_table(_slot(section, "mismatches"), mismatches.rows, mismatches.header)
+    else:
+        _drop(section, "mismatches")
 
 
-def _add_figure(parent: etree._Element, name: str, figure: Figure) -> None:
-    save(figure, image := io.BytesIO(), "png")
-    add(parent, "h3", name)
-    source = "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
-    add(parent, "img", alt=name, width=round(figure.get_figwidth() * 100), src=source)
+def _fill_layout(section: Element, layout: Layout) -> None:
+    fill_image(_slot(section, "layout"), as_png(draw_layout(layout, Style())))
+    try:
+        fill_table(_slot(section, "metrics"), metric_rows([measure(layout)]))
+    except QcacmmError:
+        # What stops a check, such as a damaged description, can stop the metrics too. The verdict has said why.
+        _drop(section, "metrics")
 
 
-def _waveforms(report: Report, traces: Traces) -> Figure:
-    lanes = default_lanes(traces)
-    for name in list(dict.fromkeys(mismatch.signal for mismatch in report.mismatches))[:_MOST_FAILED_SIGNALS]:
-        if (lane := Lane(name, (traces.rows[name],))) not in lanes:
-            lanes.append(lane)
-    cycles = report.focus
-    title = f"cycles {cycles.start} to {cycles.stop - 1} of {traces.cycles}"
-    return draw_waveforms(
-        traces, lanes, cycles=cycles, mismatches=report.mismatches, title=title, valid_from=report.latencies
-    )
+def _facts_of(verdict: Verdict) -> list[tuple[str, object]]:
+    """Return all that is needed to repeat a check."""
+    facts: list[tuple[str, object]] = [("qcacmm version", version("qcacmm")), ("seed", verdict.seed)]
+    if verdict.is_of_file and Path(verdict.path).is_file():
+        facts.append(("SHA-256 of the file", digest(verdict.path)))
+    report = verdict.report
+    if not report:
+        return facts
+    if report.method:
+        delays = ", ".join(f"{name} {cycles}" for name, cycles in report.method.input_delays.items())
+        facts += [("read as", report.method.reading), ("hold", report.method.hold), ("input delays", delays or "none")]
+    for run in report.runs:
+        outcome = "passes" if run.passed else "fails"
+        facts.append((run.options.title, f"{outcome} at {run.options.samples_per_cycle:,} samples a cycle"))
+    options = report.traces.options
+    if options:
+        facts.append(("engine", options.engine))
+        facts += [(name, value) for name, value in asdict(options).items() if value is not None]
+    return facts
+
+
+def _slot(parent: Element, name: str) -> Element:
+    (element,) = parent.findall(f".//*[@data-slot='{name}']")
+    return element
+
+
+def _repeat(pattern: Element, count: int) -> list[Element]:
+    """Put `count` copies of an element in its place, and return them."""
+    copies = [deepcopy(pattern) for _ in range(count)]
+    for copy in copies:
+        pattern.addprevious(copy)
+    _remove(pattern)
+    return copies
+
+
+def _drop(parent: Element, *parts: str) -> None:
+    for part in parts:
+        for element in parent.findall(f".//*[@data-part='{part}']"):
+            _remove(element)
+
+
+def _remove(element: Element) -> None:
+    parent = element.getparent()
+    assert parent is not None
+    parent.remove(element)

@@ -1,51 +1,81 @@
-"""The verdict on one file, in the words and values that every kind of report shares."""
+"""The verdict on one file, in the words that every kind of report shares."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from qcacmm.errors import counted, listing
-from qcacmm.model.checks import Finding, Margin, Method, Mismatch, Report, Run
+from qcacmm.model.checks import Check, Margin, Method, Report, Run
+from qcacmm.model.display import Displayed
 from qcacmm.model.layout import Layout
-from qcacmm.model.options import Options
 
 STATUSES = "fail", "marginal", "error", "pass"
 """In the order in which they deserve a reader's attention."""
 
+_MOST_FAILED_SIGNALS = 6
 _MOST_NAMES = 16
 _MOST_FINDINGS = 5
+_MOST_INPUTS_COUNTED = 32
+"""With more, the number of vectors reads better as a power of two."""
 
 
-@dataclass(frozen=True, eq=False)
-class Verdict:
-    """`report` is None, and `error` says why, if the check could not run. `against` names the table or model."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Verdict(Displayed):
+    """The `report` on the file `path`; or, if its check could not run, the `error` that says why.
+
+    `layout` is there whenever it could be read. `is_of_file` is off for a layout that was in memory, since that may
+    have been edited after it was read.
+    """
 
     path: str
-    seed: int
-    seconds: float
-    against: str = ""
     report: Report | None = None
     error: str = ""
     layout: Layout | None = None
+    seed: int = Check.seed
+    seconds: float = 0.0
+    is_of_file: bool = True
+
+    @classmethod
+    def of(cls, report: Report) -> "Verdict":
+        """Return the verdict of a report that a script has made."""
+        source = report.layout.source if report.layout else "saved traces"
+        seed = (report.check or Check()).seed
+        return cls(path=source or "unsaved layout", report=report, layout=report.layout, seed=seed, is_of_file=False)
+
+    def __repr__(self) -> str:
+        return f"<Verdict {self.status.upper()} {self.path}: {self.summary}>"
 
     @property
     def status(self) -> str:
+        """One of `STATUSES`."""
         return self.report.status if self.report else "error"
 
     @property
+    def against(self) -> str:
+        """The name of the table or model that gave the expected bits."""
+        if not self.report or not self.report.check:
+            return ""
+        table = self.report.check.table
+        if not table:
+            return "the Boolean memory"
+        return table.source or "the table"
+
+    @property
     def summary(self) -> str:
-        if not (report := self.report):
+        report = self.report
+        if not report:
             return self.error
         signals = counted(len(report.signals), "signal")
         if report.passed:
-            count = f"{report.checks:,} checks on {signals}"
+            text = f"{report.checks:,} checks on {signals}"
         else:
-            failed = f"{listing(report.failed_signals, 6)} ({len(report.failed_signals):,} of {signals})"
-            count = f"{report.failures:,} of {report.checks:,} checks failed on {failed}"
-        where = ""
+            names = listing(report.failed_signals, _MOST_FAILED_SIGNALS)
+            share = f"{len(report.failed_signals):,} of {signals}"
+            text = f"{report.failures:,} of {report.checks:,} checks failed on {names} ({share})"
+        text += f" against {self.against}"
         if report.status == "marginal":
-            where = f" in {next(run for run in report.runs if not run.passed).options.title}"
-        return f"{count} against {self.against}{where}; weakest polarization {report.weakest:.3f}"
+            failed = next(run for run in report.runs if not run.passed)
+            text += f" in {failed.options.title}"
+        return f"{text}; weakest polarization {report.weakest:.3f}"
 
     @property
     def details(self) -> list[str]:
@@ -57,9 +87,7 @@ def explain_report(report: Report) -> list[str]:
     lines = _explain_runs(report.runs)
     if report.margin:
         lines += _explain_margin(report.margin)
-    values = set(report.latencies.values())
-    each = listing([f"{name} {cycles}" for name, cycles in report.latencies.items()], _MOST_NAMES)
-    lines.append(f"latency in cycles: {min(values) if len(values) == 1 else each}")
+    lines.append(f"latency in cycles: {_spell_latencies(report.latencies)}")
     if report.method:
         lines += _explain_method(report.method)
     if report.traces.unconverged:
@@ -71,6 +99,13 @@ def explain_report(report: Report) -> list[str]:
     return lines
 
 
+def _spell_latencies(latencies: dict[str, int]) -> str:
+    values = set(latencies.values())
+    if len(values) == 1:
+        return str(values.pop())
+    return listing([f"{name} {cycles}" for name, cycles in latencies.items()], _MOST_NAMES)
+
+
 def _explain_runs(runs: Sequence[Run]) -> list[str]:
     if len(runs) < 2:
         return [f"judged by {run.options.title} alone" for run in runs]
@@ -80,7 +115,8 @@ def _explain_runs(runs: Sequence[Run]) -> list[str]:
         makers = f"the converged model, and {len(replays)} of {makers}"
     failed = [run.options.title for run in runs if not run.passed]
     if len(failed) in (0, len(runs)):
-        return [f"all {len(runs)} runs {'fail' if failed else 'pass'}: {makers}"]
+        outcome = "fail" if failed else "pass"
+        return [f"all {len(runs)} runs {outcome}: {makers}"]
     return [f"{len(failed)} of {len(runs)} runs fail: {listing(failed, _MOST_NAMES)}", f"the runs are {makers}"]
 
 
@@ -95,119 +131,15 @@ def _explain_method(method: Method) -> list[str]:
     share = f"{100 * method.coverage:.3g}%"
     if share == "100%" and method.coverage < 1:
         share = "over 99.9%"
-    possible = f"{1 << method.inputs:,}" if method.inputs <= 32 else f"2^{method.inputs}"
+    possible = f"{2**method.inputs:,}" if method.inputs <= _MOST_INPUTS_COUNTED else f"2^{method.inputs}"
     covered = f"covered {method.vectors:,} of the {possible} input vectors ({share})"
     if method.reading == "memory":
         return [covered]
-    reading = f"read as a {method.reading}" + (f", {method.reason}" if method.reason else "")
+    reading = f"read as a {method.reading}"
+    if method.reason:
+        reading += f", {method.reason}"
     lines = [reading, f"{covered}, with a hold of {counted(method.hold, 'cycle')}"]
     if method.input_delays:
         pins = listing(method.input_delays, _MOST_NAMES)
         lines.append(f"input delays: {pins} driven a cycle later, since a pin on zone 2 or 3 acts a cycle early")
     return lines
-
-
-def mismatch_table(report: Report, most: int) -> tuple[list[str], list[list[str]], int]:
-    """Return a header, the `most` first lines, and the number of failures that those leave out.
-
-    A truth table's row is applied many times, and gets one line however often it was wrong.
-    """
-    by_row = report.method is not None and report.method.reading == "truth table"
-    groups: dict[object, list[Mismatch]] = {}
-    for mismatch in report.mismatches:
-        groups.setdefault(mismatch.inputs if by_row else mismatch, []).append(mismatch)
-    shown = list(groups.values())[:most]
-    header = ["signal", "cycle", "vector", "inputs", "expected", "observed", "polarization"]
-    rows = [_mismatch_row(group) for group in shown]
-    if by_row:
-        header.append("times")
-        for row, group in zip(rows, shown):
-            row.append(str(len({mismatch.vector for mismatch in group})))
-    return header, rows, report.failures - sum(map(len, shown))
-
-
-def _mismatch_row(group: Sequence[Mismatch]) -> list[str]:
-    """Describe the first mismatch of each signal, among those of one vector."""
-    firsts: dict[str, Mismatch] = {}
-    for mismatch in group:
-        firsts.setdefault(mismatch.signal, mismatch)
-    first = group[0]
-    return [
-        listing(firsts, 6),
-        str(first.cycle),
-        str(first.vector) if first.vector >= 0 else "-",
-        first.inputs,
-        listing([str(each.expected) for each in firsts.values()], 6),
-        listing([each.observed for each in firsts.values()], 6),
-        listing([f"{each.polarization:+.3f}" for each in firsts.values()], 6),
-    ]
-
-
-def describe_options(options: Options | None) -> dict[str, Any]:
-    """Return the JSON keys that say how something was simulated."""
-    return {"engine": options.engine if options else None, "options": asdict(options) if options else None}
-
-
-def describe_report(report: Report) -> dict[str, Any]:
-    mismatches = [
-        {**mismatch._asdict(), "observed": mismatch.observed, "polarization": round(mismatch.polarization, 6)}
-        for mismatch in report.mismatches
-    ]
-    return {
-        "passed": report.passed,
-        "checks": report.checks,
-        "failures": report.failures,
-        "weakest": round(report.weakest, 6),
-        "latencies": report.latencies,
-        "mismatches": mismatches,
-        "remarks": list(report.remarks),
-        "cycles": report.traces.cycles,
-        "unconverged_samples": report.traces.unconverged,
-        "signals": list(report.signals),
-        "failed_signals": list(report.failed_signals),
-        **(describe_method(report.method) if report.method else {}),
-        "runs": [_describe_run(run) for run in report.runs],
-        "margin": _describe_margin(report.margin) if report.margin else None,
-        "findings": [describe_finding(finding) for finding in report.findings],
-    }
-
-
-def describe_method(method: Method) -> dict[str, Any]:
-    return {
-        "reading": method.reading,
-        "hold": method.hold,
-        "input_delays": method.input_delays,
-        "inputs": method.inputs,
-        "vectors": method.vectors,
-        "coverage": method.coverage,
-    }
-
-
-def _describe_run(run: Run) -> dict[str, Any]:
-    return {
-        "engine": run.options.engine,
-        "seed": run.options.seed_used,
-        "samples_per_cycle": run.options.samples_per_cycle,
-        "passed": run.passed,
-    }
-
-
-def _describe_margin(margin: Margin) -> dict[str, Any]:
-    values = margin._asdict()
-    return {**values.pop("site")._asdict(), **values}
-
-
-def describe_finding(finding: Finding) -> dict[str, Any]:
-    return {"kind": finding.kind, **finding.site._asdict(), "text": finding.text}
-
-
-def describe_verdict(verdict: Verdict) -> dict[str, Any]:
-    head = {"layout": verdict.path, "status": verdict.status, "passed": False, "seed": verdict.seed}
-    if not verdict.report:
-        return head | {"error": verdict.error}
-    return (
-        head
-        | {"against": verdict.against}
-        | describe_report(verdict.report)
-        | describe_options(verdict.report.traces.options)
-    )

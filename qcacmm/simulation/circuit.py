@@ -20,13 +20,14 @@ from qcacmm.formats.options import SETTINGS_SUFFIX
 from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import read_vectors
 from qcacmm.model.checks import Check, Latency, TruthTable
+from qcacmm.model.display import Displayed
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import AnyOptions, BistableOptions, CosineOptions, EnergyOptions, Options, settings_of
 from qcacmm.model.signals import VectorTable
 from qcacmm.simulation.settings import Settings, apply_changes, defaults_for, name_settings
 
 
-class Circuit:
+class Circuit(Displayed):
     """A layout, the settings to simulate it with, and what is expected of it.
 
     A layout that was read from `NAME.qca` has the settings in `NAME.settings` and the table in `NAME.csv`, if those

@@ -143,7 +143,7 @@ class Simulator:
         named = {f"cell({layout.site(cell)})": cell for cell in cells}
         stimulus = self.circuit.stimulus(vectors, exhaustive)
         traces = self.record(stimulus, probes=named, keep=None if waveforms else logic_only, progress=progress)
-        return replace(traces, valid_from=self.circuit.valid_from)
+        return replace(traces, valid_from=self.circuit.valid_from, layout=layout)
 
     def record(
         self,

@@ -9,6 +9,7 @@ from qcacmm.engines.engine import Progress
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.files import PathLike
 from qcacmm.model.checks import Report, TruthTable
+from qcacmm.model.display import Displayed
 from qcacmm.model.energy import Dissipation
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import EnergyOptions
@@ -19,8 +20,8 @@ from qcacmm.verification.tables import TableExaminer
 from qcacmm.verification.verdict import open_checked, verify
 
 
-@dataclass(frozen=True, eq=False)
-class EnergyResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class EnergyResult(Displayed):
     """`report` is `verify`'s if that fails, and else judges the same run's logic; without one, `unjudged` says why.
 
     The energies of an operation and of a neuron are for a memory only.
@@ -34,6 +35,10 @@ class EnergyResult:
     per_training_ev: float | None = None
     per_recall_ev: float | None = None
     per_neuron_ev: float | None = None
+
+    def __repr__(self) -> str:
+        logic = self.report.status.upper() if self.report else "not checked"
+        return f"<EnergyResult: {self.dissipation.average_ev:.3e} eV a cycle; logic: {logic}>"
 
 
 def energy(

@@ -7,9 +7,6 @@ from circuits import ROOT, drawn, saved, two_wires, wire, without
 
 import qcacmm
 from qcacmm.cli.dialog_steps import describe_dialogs
-from qcacmm.cmm.spec import find_design
-from qcacmm.cmm.steps import Timeline
-from qcacmm.drawing.waveforms import draw_waveforms
 
 SKEWED_GATE = """
     .  . . . . . . . . . >b . .
@@ -92,14 +89,15 @@ def test_a_run_shorter_than_the_latency_says_so(cli):
 def test_a_plot_shades_the_noise_reads_no_logic_there_and_labels_the_steps():
     layout = qcacmm.generate(columns=4)
     traces = qcacmm.simulate(layout)
-    captions = Timeline(find_design(layout), traces).captions(range(traces.cycles))
-    (axes,) = draw_waveforms(traces, valid_from=qcacmm.Circuit(layout).valid_from, captions=captions).axes
-    lanes = [label.get_text() for label in axes.get_yticklabels()]
-    shaded = {lanes[round(patch.get_y() + 0.5)]: int(patch.get_width()) for patch in axes.patches}
+    (axes,) = qcacmm.plot(traces).axes
+    tracks = [label.get_text() for label in axes.get_yticklabels()]
+    shaded = {tracks[round(patch.get_y() + 0.5)]: int(patch.get_width()) for patch in axes.patches}
     assert shaded == dict.fromkeys(["z1_out", "z2_out", "z3_out", "z4_out", "z [4]"], 5)
     reads = [point for line in axes.lines if line.get_marker() == "o" for point in line.get_xydata()]
-    assert int(min(time for time, height in reads if abs(height - lanes.index("z1_out")) < 0.5)) == 5
-    labels = {(lanes[int(text.get_position()[1])], int(text.get_position()[0]), text.get_text()) for text in axes.texts}
+    assert int(min(time for time, height in reads if abs(height - tracks.index("z1_out")) < 0.5)) == 5
+    labels = {
+        (tracks[int(text.get_position()[1])], int(text.get_position()[0]), text.get_text()) for text in axes.texts
+    }
     assert {("step", 3, "train"), ("step", 5, "recall"), ("answer to", 10, "recall")} <= labels
 
 
