@@ -70,7 +70,7 @@ def test_saved_traces_bring_their_layout_or_stand_alone(cli, folder):
 @pytest.mark.parametrize(
     ("paths", "keywords", "message"),
     [
-        ("all", {"engin": "bistable"}, "try engine"),
+        ("all", {"radis": 50}, "try radius"),
         ([], {}, "the list of paths is empty"),
         (wire(), {}, "`verify` takes a Layout"),
         ([wire()], {}, "`verify` takes a Layout"),
