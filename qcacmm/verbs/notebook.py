@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_ROWS = 40
-_MOST_CELLS = 250_000
+_MOST_CELLS = 100_000
 """Beyond this, a cell is far smaller than a pixel, and a picture takes seconds that nobody asked for."""
 
 _MOST_CELLS_BY_LAYER = 5_000
