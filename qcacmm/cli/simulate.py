@@ -21,7 +21,8 @@ from qcacmm.reports.json_values import describe_options
 from qcacmm.reports.logic_table import describe_signals
 from qcacmm.simulation.circuit import Circuit
 from qcacmm.simulation.runs import simulate
-from qcacmm.verbs.reading import format_traces
+from qcacmm.verbs.figures import save_figure
+from qcacmm.verbs.reading import format_traces, plot_traces
 
 
 def _parse_sites(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[Site]:
@@ -109,9 +110,7 @@ def command(
         write_options(traces.options, save_options, stamp=True)
 
     if plot:
-        from qcacmm.verbs import plotting
-
-        plotting.plot(traces, plot, signals=signals, cycles=cycles)
+        save_figure(plot_traces(traces, signals, cycles), plot)
 
     was_exhaustive = exhaustive or not (vectors_path or circuit.design)
     for warning in sample_warnings(traces, was_exhaustive):

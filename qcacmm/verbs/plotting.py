@@ -8,12 +8,11 @@ from qcacmm.errors import QcacmmError, require_type
 from qcacmm.formats.files import PathLike
 from qcacmm.model.checks import Report
 from qcacmm.model.options import settings_of
-from qcacmm.model.selection import Cycles, Signals, choose_cycles, choose_tracks
+from qcacmm.model.selection import Cycles, Signals
 from qcacmm.model.signals import Traces
 from qcacmm.model.yields import Sweep
-from qcacmm.sweeps.defects import DEFECTS
 from qcacmm.verbs.figures import choose_format, save_figure
-from qcacmm.verbs.reading import find_timeline
+from qcacmm.verbs.reading import plot_traces
 from qcacmm.verbs.sources import title_of
 from qcacmm.verification.energy import EnergyResult
 from qcacmm.verification.recall import Accuracy
@@ -41,7 +40,7 @@ def plot(
     require_type("title", title, (str, NoneType), "text")
     choose_format(output)
     if isinstance(result, Traces):
-        figure = _plot_traces(result, signals, cycles, title)
+        figure = plot_traces(result, signals, cycles, title)
     elif isinstance(result, Report):
         from qcacmm.drawing.waveforms import draw_report
 
@@ -56,18 +55,6 @@ def plot(
         figure = _plot_accuracy(result, title or "")
     save_figure(figure, output)
     return figure
-
-
-def _plot_traces(traces: Traces, signals: Signals, cycles: Cycles, title: str | None) -> "Figure":
-    from qcacmm.drawing.waveforms import draw_waveforms
-
-    tracks = choose_tracks(traces, signals)
-    shown = choose_cycles(cycles, traces.cycles)
-    timeline = find_timeline(traces)
-    captions = timeline.captions(shown) if timeline else []
-    if title is None:
-        title = title_of(traces.layout)
-    return draw_waveforms(traces, tracks, cycles=shown, title=title, captions=captions)
 
 
 def plot_energy(result: EnergyResult, title: str | None = None, overlay: bool = False) -> "Figure":
@@ -87,6 +74,7 @@ def _plot_sweep(sweep: Sweep, title: str) -> "Figure":
     from qcacmm.drawing.curves import draw_yields
     from qcacmm.drawing.layout import draw_critical
     from qcacmm.drawing.sheet import Style
+    from qcacmm.sweeps.defects import DEFECTS
 
     if not sweep.points:
         return draw_critical(sweep.layout, sweep.removed, sweep.critical, Style(title=title))

@@ -1,4 +1,6 @@
-"""Reading a run: the tables that `simulate` prints, and a memory's steps."""
+"""Reading a run: the tables and the plot of `simulate`, and a memory's steps."""
+
+from typing import TYPE_CHECKING
 
 from qcacmm.cmm import steps
 from qcacmm.cmm.spec import find_design
@@ -10,7 +12,10 @@ from qcacmm.reports.logic_table import list_cycles
 from qcacmm.reports.step_table import list_steps
 from qcacmm.reports.tables import Listing
 from qcacmm.simulation.circuit import Source
-from qcacmm.verbs.sources import open_layout
+from qcacmm.verbs.sources import open_layout, title_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def read_steps(layout: Source, traces: Traces) -> list[steps.Step]:
@@ -32,13 +37,26 @@ def list_traces(traces: Traces, *, by_cycle: bool = False, signals: Signals = No
     tracks = choose_tracks(traces, signals)
     shown = choose_cycles(cycles, traces.cycles)
     has_probes = any(signal.function == Function.NORMAL for signal in traces.signals)
-    timeline = None if by_cycle or signals or has_probes else find_timeline(traces)
+    timeline = None if by_cycle or signals or has_probes else _find_timeline(traces)
     if timeline:
         return list_steps(timeline, timeline.vectors if cycles is None else shown)
     return list_cycles(traces, tracks, shown)
 
 
-def find_timeline(traces: Traces) -> steps.Timeline | None:
+def plot_traces(traces: Traces, signals: Signals, cycles: Cycles, title: str | None = None) -> "Figure":
+    """Draw waveforms, with captions for the steps of a generated memory."""
+    from qcacmm.drawing.waveforms import draw_waveforms
+
+    tracks = choose_tracks(traces, signals)
+    shown = choose_cycles(cycles, traces.cycles)
+    timeline = _find_timeline(traces)
+    captions = timeline.captions(shown) if timeline else []
+    if title is None:
+        title = title_of(traces.layout)
+    return draw_waveforms(traces, tracks, cycles=shown, title=title, captions=captions)
+
+
+def _find_timeline(traces: Traces) -> steps.Timeline | None:
     """Return the steps of a generated memory's run, unless the memory has lost one of its pins."""
     design = find_design(traces.layout) if traces.layout else None
     if not design:
