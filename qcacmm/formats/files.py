@@ -23,6 +23,9 @@ TRIALS_HEADER = "kind,level,trial,passed,failures,weakest,signal,cycle,recall,st
 """How our two kinds of CSV begin, which tells them from a user's tables."""
 
 _STAMP = "# Written by qcacmm. Checksum of the lines above: "
+_CHUNK_LETTERS = 1 << 18
+_LONGEST_LINE = 1 << 26
+_START_LETTERS = 4096
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -50,10 +53,10 @@ def read_chunks(path: PathLike, limit_bytes: int) -> Iterator[str]:
     size = 0
     line = 1
     with _open_text(path) as file:
-        while chunk := file.read(1 << 18):
+        while chunk := file.read(_CHUNK_LETTERS):
             size += len(chunk)
             limits.check("bytes", max(size, os.fstat(file.fileno()).st_size), limit_bytes, source=str(path))
-            chunk += file.readline(1 << 26)
+            chunk += file.readline(_LONGEST_LINE)
             _require_text(chunk, path, line)
             line += chunk.count("\n")
             empty = empty and chunk.isspace()
@@ -82,9 +85,9 @@ def read_text(path: PathLike, limit_bytes: int = limits.TABLE_BYTES) -> str:
 
 
 def read_start(path: PathLike) -> str:
-    """Return the first bytes of a file, to tell what kind it is."""
+    """Return the first letters of a file, to tell what kind it is."""
     with _open_text(path) as file:
-        return file.read(4096)
+        return file.read(_START_LETTERS)
 
 
 def digest(path: PathLike) -> str:
@@ -140,7 +143,8 @@ def write_text(path: PathLike, pieces: Iterable[str], *, stamp: bool = False) ->
     checksum = hashlib.sha256()
     with replacing(path) as file:
         for piece in pieces:
-            file.write(data := piece.encode())
+            data = piece.encode()
+            file.write(data)
             if stamp:
                 checksum.update(data)
         if stamp:
@@ -149,9 +153,11 @@ def write_text(path: PathLike, pieces: Iterable[str], *, stamp: bool = False) ->
 
 def is_unedited(path: PathLike) -> bool:
     """Tell whether a file is still as `write_text` stamped it, line ends aside."""
-    checksum, last = hashlib.sha256(), ""
+    checksum = hashlib.sha256()
+    last = ""
     try:
         for chunk in read_chunks(path, limits.LAYOUT_BYTES):
+            # A chunk's last line is held back, since it may be the stamp.
             checksum.update(last.encode())
             cut = chunk.rfind("\n", 0, -1) + 1
             checksum.update(chunk[:cut].encode())

@@ -5,11 +5,18 @@ import numpy as np
 from qcacmm import limits
 from qcacmm.formats import buses
 from qcacmm.formats.files import PathLike, read_chunks
+from qcacmm.formats.layer_types import LayerType
 from qcacmm.formats.sections import BARE, Document
+from qcacmm.model.cells import DOTS, ZONES
 from qcacmm.model.layout import CELL, Array, Function, Layout, Mode, Note, charges_for
 from qcacmm.model.readonly import freeze
 
-_CELL_LAYER, _DRAWING_LAYER = 1, 3
+_STANDARD_CELL_NM = 18
+_STANDARD_DOT_NM = 5
+_SMALLEST_SIZE_NM = 1e-6
+_LARGEST_CHARGE_C = 1e-17
+"""Some sixty electrons. More than this is no charge in coulombs."""
+
 _KEYS = (
     *("type", "pszDescription", "psz", "label", "x", "y", "bounding_box.xWorld", "bounding_box.yWorld"),
     *("cell_function", "number_of_dots", "charge", "diameter", "pszName", "bus_function", BARE),
@@ -44,19 +51,16 @@ def read_layout(path: PathLike) -> Layout:
 def _read_version_2(document: Document) -> Layout:
     layers = document.find("TYPE:QCADLayer")
     types = document.numbers(document.column(layers, "type"))
-    cell_layers = layers[types == _CELL_LAYER]
+    cell_layers = layers[types == LayerType.CELLS]
     sections, layer = document.children(cell_layers, "TYPE:QCADCell")
     objects = document.child(sections, "TYPE:QCADDesignObject")
     if (objects < 0).any():
         document.fail(document.lines[sections[objects.argmin()]], "this cell has no [TYPE:QCADDesignObject]")
     cells = _read_cells(document, sections, objects, "TYPE:CELL_DOT", "cell_options.clock")
     cells["layer"] = layer
-    for field, key, default in (
-        ("width_nm", "cxCell", 18),
-        ("height_nm", "cyCell", 18),
-        ("dot_diameter_nm", "dot_diameter", 5),
-    ):
-        cells[field] = _read_size(document, sections, f"cell_options.{key}", default)
+    cells["width_nm"] = _read_size(document, sections, "cell_options.cxCell", _STANDARD_CELL_NM)
+    cells["height_nm"] = _read_size(document, sections, "cell_options.cyCell", _STANDARD_CELL_NM)
+    cells["dot_diameter_nm"] = _read_size(document, sections, "cell_options.dot_diameter", _STANDARD_DOT_NM)
     functions = {f"QCAD_CELL_{function.name}": int(function) for function in Function}
     cells["function"] = document.choices(document.column(sections, "cell_function"), functions)
     modes = {f"QCAD_CELL_MODE_{mode.name}": int(mode) for mode in Mode}
@@ -65,12 +69,11 @@ def _read_version_2(document: Document) -> Layout:
     labels, owners = document.children(sections, "TYPE:QCADLabel")
     cells["label"][owners] = document.texts(document.column(labels, "psz"))
     _check_cells(document, sections, cells, "TYPE:CELL_DOT")
-    pins = {function: int((cells["function"] == function).sum()) for function in (Function.INPUT, Function.OUTPUT)}
     return Layout(
         freeze(cells),
         tuple(document.texts(document.column(cell_layers, "pszDescription"))),
-        buses.read_buses(document, pins),
-        _read_notes(document, layers[types == _DRAWING_LAYER]),
+        buses.read_buses(document, cells["function"]),
+        _read_notes(document, layers[types == LayerType.DRAWING]),
         str(document.path),
         document.has_comma(_SIMULATED_KEYS),
     )
@@ -81,9 +84,9 @@ def _read_version_1(document: Document) -> Layout:
     total = document.column(document.find("DESIGN_PROPERTIES"), "total_number_of_cells")
     document.require(total, document.numbers(total, 0) <= len(sections), f"{len(sections)}, or the file is truncated")
     cells = _read_cells(document, sections, sections, "QDOT", "clock")
-    cells["width_nm"] = _read_size(document, sections, "cell_width", 18)
-    cells["height_nm"] = _read_size(document, sections, "cell_height", 18)
-    cells["dot_diameter_nm"] = _read_size(document, document.child(sections, "QDOT"), "diameter", 5)
+    cells["width_nm"] = _read_size(document, sections, "cell_width", _STANDARD_CELL_NM)
+    cells["height_nm"] = _read_size(document, sections, "cell_height", _STANDARD_CELL_NM)
+    cells["dot_diameter_nm"] = _read_size(document, document.child(sections, "QDOT"), "diameter", _STANDARD_DOT_NM)
     for function in Function.FIXED, Function.OUTPUT, Function.INPUT:
         flags = document.numbers(document.column(sections, f"is_{function.name.lower()}"), 0)
         cells["function"][flags != 0] = function
@@ -102,52 +105,54 @@ def _read_cells(document: Document, sections: Array, objects: Array, dot_tag: st
     """Read what both versions have: position, clock zone, label and dots."""
     limits.check("cells", len(sections), limits.CELLS, source=str(document.path))
     cells = np.zeros(len(sections), CELL)
-    cells["x_nm"], cells["y_nm"] = _read_position(document, objects)
+    cells["x_nm"] = _read_coordinate(document, objects, "x")
+    cells["y_nm"] = _read_coordinate(document, objects, "y")
     labels = document.column(sections, "label")
     cells["label"] = document.texts(labels) if (labels.lines >= 0).any() else ""
     clock = document.column(sections, clock_key)
     zones = document.numbers(clock)
-    document.require(clock, np.isin(zones, range(4)), "a clock zone from 0 to 3")
+    document.require(clock, np.isin(zones, range(ZONES)), "a clock zone from 0 to 3")
     cells["zone"] = zones
 
     dots, owners = document.children(sections, dot_tag)
     counts = np.bincount(owners, minlength=len(sections))
     declared = document.column(sections, "number_of_dots")
     document.require(declared, document.numbers(declared) == counts, f"the number of [{dot_tag}] sections in the cell")
-    document.require(declared, counts <= 4, "4 or fewer")
+    document.require(declared, counts <= DOTS, f"{DOTS} or fewer")
     cells["dot_count"] = counts
-    places = owners, np.arange(len(dots)) - (np.cumsum(counts) - counts)[owners]
-    cells["dots_nm"][places] = np.stack(_read_position(document, dots), axis=-1)
-    cells["charges_c"][places] = document.numbers(document.column(dots, "charge"), charges_for(0.0)[0])
+    first_dots = np.cumsum(counts) - counts
+    numbers = np.arange(len(dots)) - first_dots[owners]
+    for axis, key in enumerate("xy"):
+        cells["dots_nm"][owners, numbers, axis] = _read_coordinate(document, dots, key)
+    cells["charges_c"][owners, numbers] = document.numbers(document.column(dots, "charge"), charges_for(0.0)[0])
     return cells
 
 
-def _read_position(document: Document, sections: Array) -> tuple[Array, Array]:
-    position = []
-    for key in "xy":
-        column = document.column(sections, key)
-        position.append(document.numbers(column))
-        document.require(column, abs(position[-1]) <= limits.COORDINATE_NM, f"within {limits.COORDINATE_NM:g} nm")
-    return position[0], position[1]
+def _read_coordinate(document: Document, sections: Array, key: str) -> Array:
+    column = document.column(sections, key)
+    values_nm = document.numbers(column)
+    document.require(column, abs(values_nm) <= limits.COORDINATE_NM, f"within {limits.COORDINATE_NM:g} nm")
+    return values_nm
 
 
 def _read_size(document: Document, sections: Array, key: str, default_nm: float) -> Array:
     """Read a size. It is only drawn, so a senseless one gives way to the standard size."""
     sizes = document.numbers(document.column(sections, key), default_nm)
-    return np.where((sizes > 1e-6) & (sizes < limits.COORDINATE_NM), sizes, default_nm)
+    return np.where((sizes > _SMALLEST_SIZE_NM) & (sizes < limits.COORDINATE_NM), sizes, default_nm)
 
 
 def _check_cells(document: Document, sections: Array, cells: Array, dot_tag: str) -> None:
     """Refuse what cannot be simulated: a fixed cell without a real charge, and two cells in one place."""
     dots, _ = document.children(sections[cells["function"] == Function.FIXED], dot_tag)
     charge = document.column(dots, "charge")
-    document.require(charge, abs(document.numbers(charge)) < 1e-17, "a charge in coulombs, near 1.6e-19")
+    document.require(charge, abs(document.numbers(charge)) < _LARGEST_CHARGE_C, "a charge in coulombs, near 1.6e-19")
     place = cells["x_nm"], cells["y_nm"], cells["layer"]
     order = np.lexsort(place)
     same = np.logical_and.reduce([np.diff(values[order]) == 0 for values in place])
     if same.any():
-        first, second = order[same.argmax() :][:2]
-        where = f"x={place[0][first]:g}, y={place[1][first]:g}"
+        first = order[same.argmax()]
+        second = order[same.argmax() + 1]
+        where = f"x={cells['x_nm'][first]:g}, y={cells['y_nm'][first]:g}"
         other = document.lines[sections[first]] + 1
         document.fail(document.lines[sections[second]], f"this cell coincides with that of line {other}, at {where}")
 
@@ -155,5 +160,7 @@ def _check_cells(document: Document, sections: Array, cells: Array, dot_tag: str
 def _read_notes(document: Document, drawing_layers: Array) -> tuple[Note, ...]:
     labels, _ = document.children(drawing_layers, "TYPE:QCADLabel")
     boxes = document.child(document.child(labels, "TYPE:QCADStretchyObject"), "TYPE:QCADDesignObject")
-    x, y = (document.numbers(document.column(boxes, f"bounding_box.{axis}World"), 0).tolist() for axis in "xy")
-    return tuple(map(Note, document.texts(document.column(labels, "psz")), x, y))
+    texts = document.texts(document.column(labels, "psz"))
+    x_nm = document.numbers(document.column(boxes, "bounding_box.xWorld"), 0)
+    y_nm = document.numbers(document.column(boxes, "bounding_box.yWorld"), 0)
+    return tuple(map(Note, texts, x_nm.tolist(), y_nm.tolist()))

@@ -15,4 +15,7 @@ def parse_number(text: str) -> float:
 
 def parse_truth(text: str) -> bool | None:
     """Return the truth value of `TRUE`, `no`, `1`, `0.0` and the like; None for anything else."""
-    return _TRUTH.get(text.lower(), {0.0: False, 1.0: True}.get(parse_number(text)))
+    if text.lower() in _TRUTH:
+        return _TRUTH[text.lower()]
+    number = parse_number(text)
+    return number == 1 if number in (0, 1) else None

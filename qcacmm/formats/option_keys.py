@@ -47,15 +47,19 @@ def check_key(line: str, section: str, path: PathLike, number: int) -> None:
     folded = key.lower()
     if folded in _UNMODELLED and parse_number(value) != 0:
         logging.getLogger(__name__).warning(f"{path}:{number}: {key} is skipped, as it is by QCADesigner 2.0.3.")
-    spellings = _spellings(section)
-    if folded in _SKIPPED or folded in {known.lower() for known in spellings.values()}:
+    if folded in _SKIPPED or folded in _keys_of(section):
         return
     for kind in KINDS:
-        if kind.section != section and folded in {known.lower() for known in _spellings(kind.section).values()}:
+        if folded in _keys_of(kind.section):
             raise QcacmmError(f"{key} has no effect in [{section}]; it is a key of [{kind.section}]", path, number)
+    spellings = _spellings(section)
     near = get_close_matches(_letters(key), spellings, n=1)
     remedy = f"did you mean {spellings[near[0]]}?" if near else "remove the line, or start it with #"
     raise QcacmmError(f"{quote(key)} is not a key of [{section}]; {remedy}", path, number)
+
+
+def _keys_of(section: str) -> set[str]:
+    return {key.lower() for key in _spellings(section).values()}
 
 
 def _spellings(section: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """QCADesigner's option files. Keys that it lacks are written only when they are in use; it skips them."""
 
 import math
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from qcacmm.model.options import (
     ENGINES,
     AnyOptions,
     Options,
+    Setting,
     settings_of,
 )
 
@@ -25,13 +27,17 @@ _KEYS = ["engine", *dict.fromkeys(setting.key for kind in KINDS for setting in s
 _SECTIONS = {kind.section for kind in KINDS}
 _OPTIONAL_KEYS = ("clock_lag_", "qcadesigner_thermal")
 _COMMENT_MARKS = ("#", ";", "//", "%")
+_THOUSANDS = re.compile(r"[.,]\d{3}$")
+_DEFAULT_SAMPLES = -1
+"""How a file leaves the number of samples open."""
 
 
 def read_engine(path: PathLike) -> str:
     """Return the name of the engine that an option file is for."""
     document = Document(path, _KEYS, _SECTIONS, [read_text(path)])
     for name, kind in ENGINES.items():
-        if len(sections := document.find(kind.section)):
+        sections = document.find(kind.section)
+        if len(sections):
             line = document.column(sections, "engine").lines[0]
             stated = _value_at(document, line).lower() if line >= 0 else name
             if stated not in ENGINES:
@@ -51,21 +57,16 @@ def read_options(path: PathLike, defaults: AnyOptions) -> AnyOptions:
     _refuse_unread_lines(document, content.split("\n"), sections[0], defaults.section)
     values: dict[str, Any] = {}
     for name, setting in settings_of(defaults).items():
-        if (line := document.column(sections, setting.key).lines[0]) < 0:
+        (line,) = document.column(sections, setting.key).lines
+        if line < 0:
             continue
-        text = _value_at(document, line)
-        value = parse_truth(text) if setting.kind is bool else parse_number(text)
-        if value is None or math.isnan(value):
-            document.fail(
-                line, f"{setting.key} is {quote(text)}; use {'TRUE or FALSE' if value is None else 'a number'}"
-            )
-        if setting.kind is int and text[-4:-3] in (",", ".") and text[-3:].isdecimal():
-            document.fail(line, f"{setting.key} is {quote(text)}; write a whole number with no separator")
-        if (name, value) != ("samples", -1):
-            try:
-                values[name] = setting.check(value)
-            except QcacmmError as error:
-                document.fail(line, str(error))
+        value = _parse_value(document, line, setting)
+        if name == "samples" and value == _DEFAULT_SAMPLES:
+            continue
+        try:
+            values[name] = setting.check(value)
+        except QcacmmError as error:
+            document.fail(line, str(error))
     # Our files give both: the whole run for QCADesigner, and one cycle so that they suit any stimulus here.
     values |= {whole: None for whole, each in defaults.rivals.items() if each in values}
     try:
@@ -74,8 +75,24 @@ def read_options(path: PathLike, defaults: AnyOptions) -> AnyOptions:
         document.fail(document.lines[sections[0]], str(error))
 
 
+def _parse_value(document: Document, line: int, setting: Setting) -> float | bool:
+    text = _value_at(document, line)
+    if setting.kind is bool:
+        truth = parse_truth(text)
+        if truth is None:
+            document.fail(line, f"{setting.key} is {quote(text)}; use TRUE or FALSE")
+        return truth
+    number = parse_number(text)
+    if math.isnan(number):
+        document.fail(line, f"{setting.key} is {quote(text)}; use a number")
+    if setting.kind is int and _THOUSANDS.search(text):
+        document.fail(line, f"{setting.key} is {quote(text)}; write a whole number with no separator")
+    return number
+
+
 def _value_at(document: Document, line: int) -> str:
-    return document.text_at(line).partition("#")[0].strip(" \t\"'")
+    value, _, _ = document.text_at(line).partition("#")
+    return value.strip(" \t\"'")
 
 
 def _refuse_unread_lines(document: Document, lines: list[str], section: int, name: str) -> None:
@@ -97,7 +114,11 @@ def write_options(options: Options, path: PathLike, *, stamp: bool = False) -> N
     values |= options.required_keys
     for name, setting in settings_of(options).items():
         value = getattr(options, name)
-        if value is not None and (value or not setting.key.startswith(_OPTIONAL_KEYS)):
+        is_idle = not value and setting.key.startswith(_OPTIONAL_KEYS)
+        if value is not None and not is_idle:
             values[setting.key] = value
-    lines = [f"{key}={str(value).upper() if isinstance(value, bool) else value}\n" for key, value in values.items()]
+    lines = []
+    for key, value in values.items():
+        text = str(value).upper() if isinstance(value, bool) else value
+        lines.append(f"{key}={text}\n")
     write_text(path, [f"[{options.section}]\n", *lines, f"[#{options.section}]\n"], stamp=stamp)

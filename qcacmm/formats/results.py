@@ -7,10 +7,11 @@ import numpy as np
 
 from qcacmm import limits
 from qcacmm.errors import QcacmmError
-from qcacmm.formats.buses import format_buses, read_buses
+from qcacmm.formats.buses import PIN_FUNCTIONS, format_buses, read_buses
 from qcacmm.formats.files import PathLike, read_text
 from qcacmm.formats.floats import format_floats, join_floats
 from qcacmm.formats.sections import BARE, Document
+from qcacmm.model.cells import ZONES
 from qcacmm.model.layout import Array, Function, name_pins
 from qcacmm.model.signals import Signal, Traces, read_samples
 
@@ -21,13 +22,22 @@ _BATCH = 50_000
 _COHERENCE_POINTS = 3000
 """How many points QCADesigner's coherence engine saves, unless it took fewer steps."""
 
+_DIVERGED = 1e6
+_END_SLACK_SAMPLES = 3
+"""Each fall of the clock is known to a sample, and so is the end of the run."""
+
+_FALL_PHASE = 0.25
+_PHASE_SLACK = 0.13
+"""Clock 0 falls a quarter into each cycle, or near that if it is shifted."""
+
 
 def write_results(traces: Traces, file: IO[bytes]) -> None:
     counts = f"number_samples={len(traces.kept)}\nnumber_of_traces={len(traces.signals)}"
     file.write(f"[SIMULATION_OUTPUT]\n[SIMULATION_DATA]\n{counts}\n[TRACES]\n".encode())
     for signal, values in zip(traces.signals, traces.values):
         # QCADesigner shows inputs and outputs only, so a probe passes for an output.
-        _write_trace(file, signal.name, signal.function or Function.OUTPUT, values)
+        function = Function.OUTPUT if signal.function == Function.NORMAL else signal.function
+        _write_trace(file, signal.name, function, values)
     file.write(b"[#TRACES]\n[CLOCKS]\n")
     for zone, values in enumerate(traces.clocks_j):
         _write_trace(file, f"CLOCK {zone}", Function.FIXED, values)
@@ -40,50 +50,60 @@ def _write_trace(file: IO[bytes], name: str, function: Function, values: Array) 
         texts = format_floats(values[start : start + _BATCH])
         ends = texts["end"]
         ends[:] = b" "
-        ends[_SAMPLES_A_LINE - 1 :: _SAMPLES_A_LINE] = ends[-1] = b"\n"
+        ends[_SAMPLES_A_LINE - 1 :: _SAMPLES_A_LINE] = b"\n"
+        ends[-1] = b"\n"
         file.write(join_floats(texts))
     file.write(b"[#TRACE_DATA]\n[#TRACE]\n")
 
 
 def read_traces(path: PathLike) -> Traces:
     """Read saved results. They do not give the clock zones, so each output is put in the zone where it is strongest."""
-    parts = re.split(r"(?i)(?<=\[TRACE_DATA\])([^\[]*)", read_text(path, limits.RESULT_BYTES))
-    numbers, parts[1::2] = parts[1::2], ["\n" * part.count("\n") for part in parts[1::2]]
-    document = Document(path, _KEYS, _SECTIONS, ["".join(parts)])
-    data, sections = document.find("SIMULATION_DATA"), document.find("TRACE")
-    if (
-        len(data) != 1
-        or len(sections) != len(numbers)
-        or len(document.children(document.find("CLOCKS"), "TRACE")[0]) != 4
-    ):
+    structure, numbers = _set_numbers_aside(read_text(path, limits.RESULT_BYTES))
+    document = Document(path, _KEYS, _SECTIONS, [structure])
+    data = document.find("SIMULATION_DATA")
+    sections = document.find("TRACE")
+    clock_sections, _ = document.children(document.find("CLOCKS"), "TRACE")
+    if len(data) != 1 or len(sections) != len(numbers) or len(clock_sections) != ZONES:
         document.fail(0, "these are not QCADesigner's saved results, which hold traces and four clocks")
-    samples = document.numbers(document.column(data, "number_samples"))[0]
-    values = np.array(
-        [_parse_trace(document, line, text, samples) for line, text in zip(document.lines[sections], numbers)]
-    )
-    values = _drop_padding(values, path)
-    kinds = {"1": int(Function.INPUT), "2": int(Function.OUTPUT)}
-    functions = document.choices(document.column(sections[:-4], "trace_function"), kinds, Function.OUTPUT)
-    order = np.argsort(functions, kind="stable")
-    counts = {kind: int((functions == kind).sum()) for kind in (Function.INPUT, Function.OUTPUT)}
-    names = name_pins(document.texts(document.column(sections[order], "data_labels")), counts[Function.INPUT])
-    samples = values.shape[1]
-    cycles = _count_cycles(values[-4])
+    (declared,) = document.numbers(document.column(data, "number_samples"))
+    lines = document.lines[sections]
+    tracks = np.array([_parse_trace(document, line, text, declared) for line, text in zip(lines, numbers)])
+    tracks = _drop_padding(tracks, path)
+    samples = tracks.shape[1]
+
+    clocks_j = tracks[-ZONES:]
+    cycles = _count_cycles(clocks_j[0])
     if not cycles:
         problem = "clock 0 is not the whole cycles of a cosine that the bistable and coherence engines give"
         raise QcacmmError(f"{problem}: the results are cut short, or of another engine", path, 1)
+
+    functions = document.choices(document.column(sections[:-ZONES], "trace_function"), PIN_FUNCTIONS, Function.OUTPUT)
+    inputs_first = np.argsort(functions, kind="stable")
+    functions = functions[inputs_first]
+    values = tracks[inputs_first]
+    labels = document.texts(document.column(sections[inputs_first], "data_labels"))
+    names = name_pins(labels, int((functions == Function.INPUT).sum()))
     reads = read_samples(cycles, samples) % samples
-    zones = abs(values[order][:, reads]).mean(axis=2).argmax(axis=1)
+    strength_by_zone = abs(values[:, reads]).mean(axis=2)
+    zones = strength_by_zone.argmax(axis=1)
     return Traces(
-        signals=tuple(map(Signal, names, map(Function, functions[order].tolist()), zones.tolist())),
+        signals=tuple(map(Signal, names, map(Function, functions.tolist()), zones.tolist())),
         cycles=cycles,
         samples=samples,
         kept=np.arange(samples),
-        values=values[order],
-        clocks_j=values[-4:],
+        values=values,
+        clocks_j=clocks_j,
         converged=np.ones(samples, bool),
-        buses=read_buses(document, counts),
+        buses=read_buses(document, functions),
     )
+
+
+def _set_numbers_aside(text: str) -> tuple[str, list[str]]:
+    """Return the text with blank lines in place of its samples, and the samples of each trace."""
+    parts = re.split(r"(?i)(?<=\[TRACE_DATA\])([^\[]*)", text)
+    numbers = parts[1::2]
+    parts[1::2] = ["\n" * part.count("\n") for part in numbers]
+    return "".join(parts), numbers
 
 
 def _parse_trace(document: Document, line: int, text: str, samples: float) -> Array:
@@ -93,7 +113,7 @@ def _parse_trace(document: Document, line: int, text: str, samples: float) -> Ar
         document.fail(line, f"this trace holds something other than numbers: {str(error)[:80]}")
     if len(values) != samples:
         document.fail(line, f"this trace has {len(values)} samples, not {samples:g}")
-    if not (abs(values) < 1e6).all():
+    if not (abs(values) < _DIVERGED).all():
         document.fail(line, "this trace diverges: it holds a value that is no polarization")
     return values
 
@@ -103,7 +123,8 @@ def _drop_padding(values: Array, path: PathLike) -> Array:
 
     The coherence engine does so at the end of most runs. Any engine does so when its user stops it.
     """
-    signals, clock = values[:-4], values[-4]
+    signals = values[:-ZONES]
+    clock = values[-ZONES]
     filled = len(np.trim_zeros(np.count_nonzero(signals, axis=0), "b"))
     if filled in (0, len(clock)):
         return values
@@ -120,9 +141,7 @@ def _count_cycles(clock: Array) -> int:
     cycles = len(falls)
     if cycles > 1:
         period = (falls[-1] - falls[0]) / (cycles - 1)
-        # Each fall is known to a sample, and so is the end of the run.
-        if abs(cycles * period - len(clock)) > 3:
+        if abs(cycles * period - len(clock)) > _END_SLACK_SAMPLES:
             return 0
-    # The clock falls a quarter into each cycle, or near that if it is shifted.
     phases = (falls + 0.5) * cycles / max(len(clock), 1) - np.arange(cycles)
-    return cycles if (abs(phases - 0.25) < 0.13).all() else 0
+    return cycles if (abs(phases - _FALL_PHASE) < _PHASE_SLACK).all() else 0

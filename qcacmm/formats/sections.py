@@ -18,7 +18,17 @@ from qcacmm.model.layout import Array
 BARE = ""
 """The key of a line that is neither a tag nor has an `=`."""
 
-_IGNORED, _TAG, _FIRST_KEY = 0, 1, 2
+# The kinds of line. Each key that is read is a kind of its own, from _FIRST_KEY on.
+_IGNORED = 0
+_TAG = 1
+_FIRST_KEY = 2
+
+_MOST_LINES = 80 * limits.CELLS
+_DEEPEST = 32
+"""QCADesigner nests its sections less than ten deep."""
+
+_MOST_REMEMBERED = 1 << 20
+"""Different lines. This bounds the memory that a file without repeats takes."""
 
 
 class Column(NamedTuple):
@@ -30,28 +40,40 @@ class Column(NamedTuple):
 
 
 class _Vocabulary(dict[str, int]):
-    """Maps a line to its entry in the lists `kinds`, `tags` and `texts`. Closing tags have negative numbers."""
+    """Maps a line to its entry in the lists `kinds`, `tags` and `texts`. Closing tags have negative numbers.
+
+    All ignored lines share entry 0.
+    """
 
     def __init__(self, keys: Sequence[str]) -> None:
-        self.keys_ = {key.lower(): _FIRST_KEY + place for place, key in enumerate(keys)}
+        self.key_kinds = {key.lower(): _FIRST_KEY + place for place, key in enumerate(keys)}
         self.tag_numbers: dict[str, int] = {}
-        self.kinds, self.tags, self.texts = [_IGNORED], [0], [""]
+        self.kinds = [_IGNORED]
+        self.tags = [0]
+        self.texts = [""]
 
     def __missing__(self, line: str) -> int:
-        text, tag = line.strip(), 0
-        if text.startswith("[") and text.endswith("]"):
-            kind, tag = _TAG, self.tag_number(text[1:-1].removeprefix("#"))
-            tag = -tag if text[1] == "#" else tag
-        else:
-            key, equals, value = text.partition("=")
-            kind = self.keys_.get(key.rstrip().lower() if equals else BARE, _IGNORED) if key else _IGNORED
-            text = value.lstrip() if equals else text
-        self[line] = entry = len(self.kinds) if kind else 0
-        if kind:
+        kind, tag, text = self._parse(line.strip())
+        entry = 0
+        if kind != _IGNORED:
+            entry = len(self.kinds)
             self.kinds.append(kind)
             self.tags.append(tag)
             self.texts.append(text)
+        self[line] = entry
         return entry
+
+    def _parse(self, text: str) -> tuple[int, int, str]:
+        """Return a line's kind, its tag's number or 0, and its value."""
+        if text.startswith("[") and text.endswith("]"):
+            number = self.tag_number(text[1:-1].removeprefix("#"))
+            return _TAG, -number if text.startswith("[#") else number, text
+        key, equals, value = text.partition("=")
+        if not key:
+            return _IGNORED, 0, ""
+        if not equals:
+            return self.key_kinds.get(BARE, _IGNORED), 0, text
+        return self.key_kinds.get(key.rstrip().lower(), _IGNORED), 0, value.lstrip()
 
     def tag_number(self, name: str) -> int:
         return self.tag_numbers.setdefault(name.strip().upper(), len(self.tag_numbers) + 1)
@@ -61,19 +83,20 @@ class Document:
     """The sections of a file, numbered in file order. Only `keys` are read; letter case does not matter.
 
     `chunks` is its text in whole lines. The sections in `required` must be closed. Any other tag that lacks its
-    partner is skipped.
+    partner is skipped. For each section, `lines` has the line that opens it and `parents` the section around it, or -1.
     """
 
     def __init__(self, path: PathLike, keys: Sequence[str], required: Collection[str], chunks: Iterable[str]) -> None:
         self.path = path
         self._words = words = _Vocabulary(keys)
-        pieces, count = [], 0
+        pieces = []
+        count = 0
         for chunk in chunks:
             lines = chunk.removesuffix("\n").split("\n")
             pieces.append(np.fromiter(map(words.__getitem__, lines), np.int32, len(lines)))
             count += len(lines)
-            limits.check("lines", count, 80 * limits.CELLS, source=str(path))
-            if len(words) > 1 << 20:
+            limits.check("lines", count, _MOST_LINES, source=str(path))
+            if len(words) > _MOST_REMEMBERED:
                 words.clear()
         self._entries = np.concatenate(pieces)
         pieces.clear()
@@ -83,35 +106,50 @@ class Document:
         self._owners: dict[str, tuple[Array, Array]] = {}
 
     def _nest(self, required: list[int]) -> None:
-        lines = np.flatnonzero(self._kinds == _TAG).astype(np.int32)
-        tags = np.array(self._words.tags, np.int32)[self._entries[lines]]
-        names = len(self._words.tag_numbers)
-        counts = np.bincount(tags + names, minlength=2 * names + 1)
-        paired = counts[names:] == counts[names::-1]
-        paired[required] = True
-        if not paired.all():
-            lines, tags = lines[paired[abs(tags)]], tags[paired[abs(tags)]]
+        """Work out the sections from the tags."""
+        lines, tags = self._paired_tags(required)
         opens = tags > 0
-        depth = np.cumsum(np.sign(tags), dtype=np.int32)
-        self.lines, self._names = lines[opens], tags[opens]
-        numbers = np.cumsum(opens, dtype=np.int32) - 1
+        depths = np.cumsum(np.sign(tags), dtype=np.int32)
+        last_opened = np.cumsum(opens, dtype=np.int32) - 1
         self._tag_lines = lines
+        self.lines = lines[opens]
+        self._names = tags[opens]
+
         # The section that is open after each tag; one more entry, the last, serves lines above the first tag.
         self._open_after = np.full(len(tags) + 1, -1, np.int32)
-        for level in range(1, min(int(depth.max(initial=0)), 32) + 1):
-            at = np.flatnonzero(depth == level)
-            self._open_after[at] = np.maximum.accumulate(np.where(opens[at], numbers[at], -1))
+        deepest = min(int(depths.max(initial=0)), _DEEPEST)
+        for depth in range(1, deepest + 1):
+            at = np.flatnonzero(depths == depth)
+            self._open_after[at] = np.maximum.accumulate(np.where(opens[at], last_opened[at], -1))
         open_before = np.roll(self._open_after, 1)[:-1]
         self.parents = open_before[opens]
-        wrong = ~opens & (np.append(self._names, 0)[open_before] != -tags) | (depth > 32)
+
+        open_names = np.append(self._names, 0)[open_before]
+        closes_another = ~opens & (open_names != -tags)
+        wrong = closes_another | (depths > _DEEPEST)
         if wrong.any():
             first = int(wrong.argmax())
             inside = open_before[first]
             state = f"{self._describe(inside)} is still open" if inside >= 0 else "no section is open"
             self.fail(lines[first], f"{quote(self.text_at(lines[first]))} is out of place: {state}")
-        if len(depth) and depth[-1]:
-            inside = self._describe(self._open_after[-2])
+        if len(depths) and depths[-1]:
+            inside = self._describe(self._open_after[len(tags) - 1])
             self.fail(len(self._entries) - 1, f"the file is truncated: it ends inside {inside}")
+
+    def _paired_tags(self, required: list[int]) -> tuple[Array, Array]:
+        """Return the line and number of each tag that is `required`, or that closes as often as it opens."""
+        lines = np.flatnonzero(self._kinds == _TAG).astype(np.int32)
+        tags = np.array(self._words.tags, np.int32)[self._entries[lines]]
+        highest = len(self._words.tag_numbers)
+        counts = np.bincount(tags + highest, minlength=2 * highest + 1)
+        openings = counts[highest:]
+        closings = counts[highest::-1]
+        paired = openings == closings
+        paired[required] = True
+        if paired.all():
+            return lines, tags
+        kept = paired[abs(tags)]
+        return lines[kept], tags[kept]
 
     def _describe(self, section: int) -> str:
         return f"{quote(self.text_at(self.lines[section]))} of line {self.lines[section] + 1}"
@@ -131,7 +169,8 @@ class Document:
         """Return the sections called `name` directly inside `parents`, and the place of each one's parent."""
         sections = self.find(name)
         places = self._scatter(parents, np.arange(len(parents)))[self.parents[sections]]
-        return sections[places >= 0], places[places >= 0]
+        inside = places >= 0
+        return sections[inside], places[inside]
 
     def child(self, parents: Array, name: str) -> Array:
         """Return one section called `name` for each parent, or -1."""
@@ -140,12 +179,13 @@ class Document:
 
     def column(self, sections: Array, key: str) -> Column:
         """Locate `key` in each section. The last line wins, as it does in QCADesigner."""
-        return Column(key, sections, self._scatter(*self.owners(key))[sections])
+        owners, lines = self.owners(key)
+        return Column(key, sections, self._scatter(owners, lines)[sections])
 
     def owners(self, key: str) -> tuple[Array, Array]:
         """Return the section and the line of every occurrence of `key`."""
         if key not in self._owners:
-            lines = np.flatnonzero(self._kinds == self._words.keys_[key.lower()]).astype(np.int32)
+            lines = np.flatnonzero(self._kinds == self._words.key_kinds[key.lower()]).astype(np.int32)
             self._owners[key] = self.sections_at(lines), lines
         return self._owners[key]
 
@@ -155,7 +195,7 @@ class Document:
 
     def has_comma(self, keys: Collection[str]) -> bool:
         """Tell whether any value of `keys` holds a comma."""
-        kinds = {self._words.keys_[key.lower()] for key in keys}
+        kinds = {self._words.key_kinds[key.lower()] for key in keys}
         return any("," in text for kind, text in zip(self._words.kinds, self._words.texts) if kind in kinds)
 
     def texts(self, column: Column) -> list[str]:
@@ -173,17 +213,18 @@ class Document:
     def choices(self, column: Column, options: dict[str, int], default: int | None = None) -> Array:
         """Return the number in `options` for each value of a column, whatever its letter case."""
         entries = self._entries_of(column)
-        table = np.full(len(self._numbers), -1 if default is None else default, np.int8)
+        by_entry = np.full(len(self._numbers), -1 if default is None else default, np.int8)
         for entry in np.flatnonzero(np.bincount(entries)):
-            table[entry] = options.get(self._words.texts[entry].upper(), table[entry])
-        self.require(column, table[entries] >= 0, "one of " + ", ".join(options))
-        return table[entries]
+            by_entry[entry] = options.get(self._words.texts[entry].upper(), by_entry[entry])
+        self.require(column, by_entry[entries] >= 0, "one of " + ", ".join(options))
+        return by_entry[entries]
 
     def require(self, column: Column, valid: Array, wanted: str) -> None:
         """Refuse the first value of a column that is not `valid`."""
         if not valid.all():
             place = int(valid.argmin())
-            if (line := column.lines[place]) >= 0:
+            line = column.lines[place]
+            if line >= 0:
                 self.fail(line, f"{column.key} is {quote(self.text_at(line))}; it must be {wanted}")
             line = self.lines[column.sections[place]]
             self.fail(line, f"{self.text_at(line)} has no {column.key}")
@@ -192,8 +233,8 @@ class Document:
         return np.where(column.lines >= 0, self._entries[column.lines], 0)
 
     def _scatter(self, sections: Array, values: Array) -> Array:
-        """Return a table of `values` by section, with -1 elsewhere and for section -1."""
-        table = np.full(len(self.lines) + 1, -1, np.int32)
-        table[sections] = values
-        table[-1] = -1
-        return table
+        """Return `values` indexed by section, with -1 elsewhere and for section -1."""
+        by_section = np.full(len(self.lines) + 1, -1, np.int32)
+        by_section[sections] = values
+        by_section[-1] = -1
+        return by_section

@@ -15,16 +15,24 @@ COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|##).*")
 
 _SEPARATORS = ";\t,| "
 _HEADER_LINES = 200
+_RULE = re.compile(r"[-=:+`]{3,}|")
+"""A piece of a line drawn across a table, or an empty cell."""
+
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 
 
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
 class Table(NamedTuple):
-    """A header, and rows of the same width with their line numbers. Known columns have their proper names."""
+    """A header, its line, and rows of the same width. Known columns have their proper names."""
 
     path: PathLike
     line: int
     header: list[str]
-    rows: list[tuple[int, list[str]]]
+    rows: list[Row]
 
 
 def parse_table(text: str, path: PathLike, known: Collection[str]) -> Table:
@@ -32,34 +40,45 @@ def parse_table(text: str, path: PathLike, known: Collection[str]) -> Table:
 
     Titles above it, blank rows, rules and lines that start with # are skipped.
     """
-    lines, names = text.split("\n"), _Names(known)
-    best, found = (0, 0), None
+    lines = text.split("\n")
+    header, separator = _find_header(lines, path, known)
+    width = len(header.cells)
+    rows = []
+    for number, cells in _split(lines[header.line :], separator, path, header.line + 1):
+        if not any(cells) or COMMENT.match(cells[0]) or all(map(_RULE.fullmatch, cells)):
+            continue
+        if any(cells[width:]):
+            raise QcacmmError(f"this row has {len(cells)} values, but the header has {width}", path, number)
+        padding = [""] * (width - len(cells))
+        rows.append(Row(number, cells[:width] + padding))
+    if not rows:
+        raise QcacmmError("the table has no rows below its header", path, header.line)
+    return Table(path, header.line, header.cells, rows)
+
+
+def _find_header(lines: Sequence[str], path: PathLike, known: Collection[str]) -> tuple[Row, str]:
+    """Return the first row with the most known names and, among those, the fewest others; and its separator."""
+    names = _Names(known)
+    best_score = (0, 0)
+    best = None
     for number, line in enumerate(islice(lines, _HEADER_LINES), 1):
         for separator in _SEPARATORS:
-            cells = [
-                names.find(cell)
-                for _, row in _split([line.removeprefix("# ")], separator, path, number)
-                for cell in row
-            ]
-            hits = sum(cell in known for cell in cells)
-            if (score := (hits, hits - sum(map(bool, cells)))) > best:
-                best, found = score, (number, separator, cells)
-    if not found:
+            cells: list[str] = []
+            for _, texts in _split([line.removeprefix("# ")], separator, path, number):
+                cells += map(names.find, texts)
+            hits = [cell for cell in cells if cell in known]
+            strangers = [cell for cell in cells if cell and cell not in known]
+            score = (len(hits), -len(strangers))
+            if score > best_score:
+                best_score = score
+                best = Row(number, cells), separator
+    if not best:
         raise QcacmmError(f"no header row names any of these columns: {listing(known, 12)}", path, 1)
-    start, separator, header = found
-    rows = []
-    for number, row in _split(lines[start:], separator, path, start + 1):
-        if not any(row) or COMMENT.match(row[0]) or all(re.fullmatch(r"[-=:+`]{3,}|", cell) for cell in row):
-            continue
-        if any(row[len(header) :]):
-            raise QcacmmError(f"this row has {len(row)} values, but the header has {len(header)}", path, number)
-        rows.append((number, (row + [""] * len(header))[: len(header)]))
-    if not rows:
-        raise QcacmmError("the table has no rows below its header", path, start)
-    return Table(path, start, header, rows)
+    return best
 
 
 def _split(lines: Sequence[str], separator: str, path: PathLike, first: int) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line number and the cells of each row. `first` is the number of the first of `lines`."""
     rows = csv.reader((line.strip(" ") + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
     try:
         for row in rows:
@@ -71,14 +90,21 @@ def _split(lines: Sequence[str], separator: str, path: PathLike, first: int) -> 
 def clean(cell: str) -> str:
     """Return a cell without its padding, and without the marks that make a spreadsheet keep it as text."""
     cell = cell.strip()
-    if len(cell) > 2 and cell[0] in "='" and (marked := re.fullmatch(r"=\"(.*)\"|'(.*)'", cell)):
+    if not cell.startswith(("=", "'")):
+        return cell
+    if len(cell) > 2 and (marked := re.fullmatch(r"=\"(.*)\"|'(.*)'", cell)):
         return marked[1] or marked[2] or ""
-    return cell[1:] if cell[:1] == "'" and (cell[1:2].isdigit() or _FORMULA.match(cell, 1)) else cell
+    if cell.startswith("'") and (cell[1:2].isdigit() or _FORMULA.match(cell, 1)):
+        return cell[1:]
+    return cell
 
 
 class _Names:
+    """Finds known names whatever their letter case, spaces and underscores."""
+
     def __init__(self, known: Collection[str]) -> None:
-        self._known, self._folded = set(known), dict[str, list[str]]()
+        self._known = set(known)
+        self._folded: dict[str, list[str]] = {}
         for name in known:
             self._folded.setdefault(self._fold(name), []).append(name)
 
@@ -98,12 +124,15 @@ def column_of(table: Table, name: str) -> list[tuple[int, str]]:
         problem = "more than one" if name in table.header else "no"
         raise QcacmmError(f"the header has {problem} column {quote(name)}", table.path, table.line)
     place = table.header.index(name)
-    return [(line, row[place]) for line, row in table.rows]
+    return [(row.line, row.cells[place]) for row in table.rows]
 
 
 def format_rows(rows: Iterable[Sequence[Any]]) -> str:
     """Return CSV in which a spreadsheet takes no text for a formula."""
     text = io.StringIO()
-    guarded = (["'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows)
-    csv.writer(text, lineterminator="\n").writerows(guarded)
+    csv.writer(text, lineterminator="\n").writerows(map(_guarded, rows))
     return text.getvalue()
+
+
+def _guarded(row: Sequence[Any]) -> list[Any]:
+    return ["'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]

@@ -11,23 +11,28 @@ from qcacmm.formats.floats import format_floats, join_floats
 from qcacmm.formats.results import write_results
 from qcacmm.formats.tables import format_rows
 from qcacmm.formats.vcd import write_vcd
+from qcacmm.model.cells import ZONES
 from qcacmm.model.signals import Traces
 
 _BATCH_VALUES = 200_000
 
 
 def _write_csv(traces: Traces, file: IO[bytes]) -> None:
-    names = [signal.name for signal in traces.signals] + [f"CLOCK {zone}" for zone in range(4)]
+    names = [signal.name for signal in traces.signals] + [f"CLOCK {zone}" for zone in range(ZONES)]
     file.write((TRACES_START + format_rows([names])).encode())
     batch = _BATCH_VALUES // len(names) + 1
     for start in range(0, len(traces.kept), batch):
         span = slice(start, start + batch)
-        texts = format_floats(np.vstack([traces.values[:, span], traces.clocks_j[:, span]])).T.copy()
-        texts["end"], texts["end"][:, -1] = b",", b"\n"
-        rows = zip(traces.kept[span].tolist(), join_floats(texts).splitlines(keepends=True))
-        file.write(
-            b"".join(b"%d,%.6f,%b" % (sample, sample * traces.cycles / traces.samples, row) for sample, row in rows)
-        )
+        tracks = np.vstack([traces.values[:, span], traces.clocks_j[:, span]])
+        texts = format_floats(tracks).T.copy()
+        texts["end"] = b","
+        texts["end"][:, -1] = b"\n"
+        rows = join_floats(texts).splitlines(keepends=True)
+        lines = []
+        for sample, row in zip(traces.kept[span].tolist(), rows):
+            cycle = sample * traces.cycles / traces.samples
+            lines.append(b"%d,%.6f,%b" % (sample, cycle, row))
+        file.write(b"".join(lines))
 
 
 def _write_npz(traces: Traces, file: IO[bytes]) -> None:

@@ -17,6 +17,7 @@ from qcacmm.model.signals import UNKNOWN, Traces
 
 _DONT_CARE = {"x", "-", "?", "*", "d", "dc", "\N{EN DASH}", "\N{EM DASH}"}
 _VALUE = re.compile(r"(0b)?[01x?_ -]+|0x[0-9a-f]+|[0-9]+([.,]0+)?")
+_UNIT = re.compile(r"-?|[(\[].*[)\]]")
 _ORDER_COLUMNS = {"cycle", "step", "time"}
 _INDEX_COLUMNS = {"", "#", "no", "no.", "row", "index", "vector"}
 
@@ -29,14 +30,16 @@ class Pins(NamedTuple):
     @property
     def columns(self) -> dict[str, list[str]]:
         """The pins behind each name that a header may use. A pin hides a bus of its name."""
-        names = {Function.INPUT: self.inputs, Function.OUTPUT: self.outputs}
-        words = {bus.name: [names[bus.function][member] for member in bus.members] for bus in self.buses if bus.name}
+        words = {bus.name: self._members(bus) for bus in self.buses if bus.name}
         return words | {name: [name] for name in (*self.inputs, *self.outputs)}
 
     @property
     def output_buses(self) -> dict[str, list[str]]:
-        buses = [bus for bus in self.buses if bus.name and bus.function == Function.OUTPUT]
-        return {bus.name: [self.outputs[member] for member in bus.members] for bus in buses}
+        return {bus.name: self._members(bus) for bus in self.buses if bus.name and bus.function == Function.OUTPUT}
+
+    def _members(self, bus: Bus) -> list[str]:
+        names = self.inputs if bus.function == Function.INPUT else self.outputs
+        return [names[member] for member in bus.members]
 
 
 def pins_of(circuit: Layout | HasLayout | Traces) -> Pins:
@@ -67,6 +70,7 @@ def read_truth_table(
     reason = "as asked"
     if sequence is None:
         sequence, reason = _detect_sequence(table, pins, given, wanted)
+    directives = parse_directives(text, path)
     return TruthTable(
         tuple(pins.inputs),
         outputs,
@@ -75,8 +79,9 @@ def read_truth_table(
         sequence,
         source=str(path),
         reason=reason,
-        lines=tuple(line for line, _ in table.rows),
-        **parse_directives(text, path)._asdict(),
+        lines=tuple(row.line for row in table.rows),
+        hold=directives.hold,
+        latency=directives.latency,
     )
 
 
@@ -92,7 +97,7 @@ def _detect_sequence(table: Table, pins: Pins, inputs: Array, outputs: Array) ->
         first = firsts.setdefault(vector.tobytes(), row)
         if first == row:
             continue
-        repeat = f"line {table.rows[row][0]} repeats the inputs of line {table.rows[first][0]}"
+        repeat = f"line {table.rows[row].line} repeats the inputs of line {table.rows[first].line}"
         if (outputs[row] != outputs[first]).any():
             return True, f"since {repeat} with other outputs"
         reason = reason or f"although {repeat}; use --sequence if the order matters"
@@ -105,8 +110,9 @@ def parse_bits(text: str, path: PathLike, pins: Pins, *, loose_inputs: bool) -> 
     table = parse_table(text, path, columns)
     # A header may repeat a label just as the layout does.
     numbered = name_pins(table.header, 0)
-    table = table._replace(header=[new if old and new in columns else old for old, new in zip(table.header, numbered)])
-    if len(table.rows) > 1 and all(re.fullmatch(r"-?|[(\[].*[)\]]", cell) for cell in table.rows[0][1]):  # Units.
+    header = [new if old and new in columns else old for old, new in zip(table.header, numbered)]
+    table = table._replace(header=header)
+    if len(table.rows) > 1 and all(map(_UNIT.fullmatch, table.rows[0].cells)):
         del table.rows[0]
     bits: dict[str, Array] = {}
     inputs = set(pins.inputs)
@@ -118,10 +124,10 @@ def parse_bits(text: str, path: PathLike, pins: Pins, *, loose_inputs: bool) -> 
             )
             for pin, column in zip(columns[name], values.T):
                 if pin in bits and (bits[pin] != column).any():
-                    line = table.rows[int((bits[pin] != column).argmax())][0]
-                    raise QcacmmError(f"two columns disagree on {quote(pin)}", path, line)
+                    row = table.rows[int((bits[pin] != column).argmax())]
+                    raise QcacmmError(f"two columns disagree on {quote(pin)}", path, row.line)
                 bits[pin] = column
-        elif _looks_like_a_pin(name, [row[place] for _, row in table.rows]):
+        elif _looks_like_a_pin(name, [row.cells[place] for row in table.rows]):
             raise QcacmmError(
                 f"column {quote(name)} is no pin or bus; the names are {listing(columns, 20)}", path, table.line
             )
@@ -135,14 +141,16 @@ def _looks_like_a_pin(name: str, cells: list[str]) -> bool:
     if name.lower() in _ORDER_COLUMNS | _INDEX_COLUMNS or name.startswith("Unnamed"):
         return False
     filled = [cell.lower() for cell in cells if cell and cell.lower() not in _DONT_CARE]
-    values = sum(bool(_VALUE.fullmatch(cell)) or parse_truth(cell) is not None for cell in filled)
-    return any(cells) and 2 * values >= len(filled)
+    values = [cell for cell in filled if _VALUE.fullmatch(cell) or parse_truth(cell) is not None]
+    return any(cells) and len(values) >= len(filled) / 2
 
 
 def _parse_column(table: Table, name: str, width: int, *, loose: bool, blank: bool) -> Array:
     """Return a column as bits shaped (rows, width). `loose` allows don't-cares, and `blank` an empty cell as one."""
-    cells, words = column_of(table, name), dict[str, list[int]]()
-    binary = width > 1 and any(re.fullmatch(rf"(?!0x)[01x]{{{width}}}", text.lower()) for _, text in cells)
+    cells = column_of(table, name)
+    all_bits = re.compile(rf"(?!0x)[01x]{{{width}}}")
+    binary = width > 1 and any(all_bits.fullmatch(text.lower()) for _, text in cells)
+    words: dict[str, list[int]] = {}
     for line, text in cells:
         if text not in words:
             word = _parse_word(text.lower(), width, binary) if text or blank else None
@@ -151,7 +159,8 @@ def _parse_column(table: Table, name: str, width: int, *, loose: bool, blank: bo
                 raise QcacmmError(f"{name} is {quote(text)} {problem}", table.path, line)
             if word is None or (UNKNOWN in word and not loose):
                 wanted = "0 or 1" if width == 1 else f"a number below 2^{width}, such as 2, 0x2 or 0b10"
-                wanted += ", or x for a don't-care" * loose
+                if loose:
+                    wanted += ", or x for a don't-care"
                 raise QcacmmError(f"{name} is {quote(text)}; use {wanted}", table.path, line)
             words[text] = word
     return np.array([words[text] for _, text in cells], np.int8)
@@ -161,14 +170,19 @@ def _parse_word(text: str, width: int, binary: bool) -> list[int] | None:
     """Return the bits of a cell, or None. In a `binary` column, 0x1 is three bits and no hexadecimal number."""
     if not text or text in _DONT_CARE:
         return [UNKNOWN] * width
-    if (truth := parse_truth(text)) is not None and (width == 1 or len(text) != width):
+    truth = parse_truth(text)
+    if truth is not None and (width == 1 or len(text) != width):
         return [0] * (width - 1) + [int(truth)]
     digits = text.removeprefix("0b")
+    is_hexadecimal = not binary and re.fullmatch(r"0x[01]+", text)
     # A number with as many decimal digits as the bus has bits is too large for it, so such a string is binary.
-    pattern = re.fullmatch(r"[01x?-]+", digits) and (binary or not re.fullmatch(r"0x[01]+", text))
-    if pattern and (len(digits) == width or (digits != text and len(digits) < width)):
+    fits = len(digits) == width or (text.startswith("0b") and len(digits) < width)
+    if fits and not is_hexadecimal and re.fullmatch(r"[01x?-]+", digits):
         return [int(digit) if digit in "01" else UNKNOWN for digit in digits.rjust(width, "0")]
-    if number := re.fullmatch(r"0x([0-9a-f]+)|([1-9][0-9]{0,1000})(?:[.,]0{1,2})?", text):
-        value = int(number[1], 16) if number[1] else int(number[2])
-        return None if value >> width else [int(digit) for digit in f"{value:0{width}b}"]
-    return None
+    number = re.fullmatch(r"0x(?P<hexadecimal>[0-9a-f]+)|(?P<decimal>[1-9][0-9]{0,1000})(?:[.,]0{1,2})?", text)
+    if not number:
+        return None
+    value = int(number["hexadecimal"], 16) if number["hexadecimal"] else int(number["decimal"])
+    if value.bit_length() > width:
+        return None
+    return [int(digit) for digit in f"{value:0{width}b}"]

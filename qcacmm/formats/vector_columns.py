@@ -22,7 +22,9 @@ _MOST_NAMES = 12
 def bind_columns(comments: Sequence[str], inputs: Sequence[str], path: PathLike, line: int) -> list[str]:
     """Return the input of each column: as the `comments` above the first vector list them, or else in file order."""
     declared = _declared_labels(comments)
-    for labels in [declared] if len(declared) == len(inputs) else _possible_labels(comments, len(inputs)):
+    is_declared = len(declared) == len(inputs)
+    candidates = [declared] if is_declared else _possible_labels(comments, len(inputs))
+    for labels in candidates:
         columns = _as_inputs(labels, inputs)
         if set(columns) == set(inputs):
             if columns != list(inputs):
@@ -31,7 +33,7 @@ def bind_columns(comments: Sequence[str], inputs: Sequence[str], path: PathLike,
                     f"QCADesigner ignores the header, and would drive {listing(inputs, _MOST_NAMES)}."
                 )
             return columns
-    if len(declared) == len(inputs):
+    if is_declared:
         columns = _as_inputs(declared, inputs)
         clash = f"its header names {listing(columns, _MOST_NAMES)}, but the inputs are {listing(inputs, _MOST_NAMES)}"
         known = set(inputs)
@@ -51,7 +53,8 @@ def _declared_labels(comments: Sequence[str]) -> list[str]:
 def _possible_labels(comments: Sequence[str], count: int) -> Iterator[Sequence[str]]:
     """Yield what may be a typed list: the words of one comment, after any caption, or a run of whole comments."""
     for comment in comments:
-        words = re.findall(r"[^\s,;|]+", comment.rpartition(":")[2])
+        _, _, after_caption = comment.rpartition(":")
+        words = re.findall(r"[^\s,;|]+", after_caption)
         if len(words) == count:
             yield words
     for start in range(len(comments) - count + 1):

@@ -1,6 +1,7 @@
 """Stimuli: QCADesigner's vector tables, and CSV with a header of pin names."""
 
 import re
+from itertools import compress
 from numbers import Integral
 from types import NoneType
 
@@ -25,7 +26,8 @@ def read_vectors(path: PathLike, layout: Layout | HasLayout) -> VectorTable:
     if not names:
         raise QcacmmError("the layout has no inputs for these vectors to drive", path, 1)
     if magic := re.search(_MAGIC, text, re.IGNORECASE):
-        return _parse_vector_table(text[magic.end() :], path, text.count("\n", 0, magic.end()) + 1, names)
+        first_line = text.count("\n", 0, magic.end()) + 1
+        return _parse_vector_table(text[magic.end() :], path, first_line, names)
     if re.fullmatch(r"[01\s,;]*", text):
         raise QcacmmError(f"start the file with {_MAGIC}, or with a header of input names", path, 1)
     _, bits = parse_bits(text, path, pins_of(layout), loose_inputs=False)
@@ -33,27 +35,34 @@ def read_vectors(path: PathLike, layout: Layout | HasLayout) -> VectorTable:
 
 
 def _parse_vector_table(text: str, path: PathLike, first_line: int, names: tuple[str, ...]) -> VectorTable:
+    """Parse what follows the magic line. The first row says which inputs are active, and each other is a vector."""
     rows: list[str] = []
     header: list[str] = []
-    last = first_line
+    last_line = first_line
     for number, line in enumerate(text.split("\n"), first_line):
         content, mark, comment = line.partition("#")
         row = re.sub(r"[\s,;]", "", content)
-        if mark and (not rows or (len(rows) == 1 and not row)):
+        above_vectors = not rows or (len(rows) == 1 and not row)
+        if mark and above_vectors:
             header.append(comment.strip())
         if row:
-            if stray := row.strip("01"):
-                raise QcacmmError(f"{quote(stray[0])} is not a bit; use 0 and 1", path, number)
-            if len(row) != len(names):
-                inputs = f"{len(names)} inputs ({listing(names, 12)})"
-                raise QcacmmError(f"this row has {len(row)} bits, but the layout has {inputs}", path, number)
+            _check_row(row, names, path, number)
             rows.append(row)
-            last = number
+            last_line = number
     if len(rows) < 2:
-        raise QcacmmError("the table has no vectors: its first row only says which inputs are active", path, last)
+        raise QcacmmError("the table has no vectors: its first row only says which inputs are active", path, last_line)
     bits = np.frombuffer("".join(rows).encode(), np.uint8).reshape(len(rows), -1) - ord("0")
+    active = bits[0] == 1
     columns = bind_columns(header, names, path, first_line)
-    return VectorTable(tuple(name for name, active in zip(columns, bits[0]) if active), bits[1:, bits[0] == 1])
+    return VectorTable(tuple(compress(columns, active)), bits[1:, active])
+
+
+def _check_row(row: str, names: tuple[str, ...], path: PathLike, line: int) -> None:
+    if stray := row.strip("01"):
+        raise QcacmmError(f"{quote(stray[0])} is not a bit; use 0 and 1", path, line)
+    if len(row) != len(names):
+        inputs = f"{len(names)} inputs ({listing(names, 12)})"
+        raise QcacmmError(f"this row has {len(row)} bits, but the layout has {inputs}", path, line)
 
 
 def write_vectors(
@@ -71,14 +80,15 @@ def write_vectors(
         if name not in inputs:
             raise QcacmmError(f"the vectors drive {quote(name)}, but the inputs are {listing(inputs, 12)}", path)
     vectors = len(table.bits)
-    bits = np.zeros((vectors + 1, len(inputs)), np.uint8)
     places = [inputs.index(name) for name in table.names]
-    bits[0, places] = 1
-    bits[1:, places] = table.bits
+    active = np.zeros(len(inputs), np.uint8)
+    active[places] = 1
+    bits = np.zeros((vectors, len(inputs)), np.uint8)
+    bits[:, places] = table.bits
     advice = _advise_samples(samples or usual_samples(vectors), vectors)
     comments = [*advice, "Columns, from the left:", *inputs, "Active inputs:"]
     head = [_MAGIC, *(f"# {comment}" for comment in comments)]
-    lines = [*head, spell(bits[0]), "# One vector a clock cycle:", *map(spell, bits[1:])]
+    lines = [*head, spell(active), "# One vector a clock cycle:", *map(spell, bits)]
     write_text(path, (line + "\n" for line in lines), stamp=stamp)
 
 
