@@ -75,6 +75,8 @@ def write_vectors(
     require_type("table", table, VectorTable, "a VectorTable")
     layout = layout_of(layout)
     require_type("samples", samples, (Integral, NoneType), "a whole number")
+    if samples is not None and samples < 1:
+        raise QcacmmError(f"samples is {samples}; use 1 or more")
     inputs = layout.input_names
     for name in table.names:
         if name not in inputs:

@@ -47,6 +47,12 @@ def test_vectors_for_another_layout_are_refused():
         qcacmm.write_vectors(VectorTable(("d",), [[0]]), majority(), "v.vt")
 
 
+@pytest.mark.parametrize("samples", [0, "many"])
+def test_a_senseless_number_of_samples_is_refused(samples):
+    with pytest.raises(QcacmmError, match="samples is"):
+        qcacmm.write_vectors(VECTORS, wire(), "v.vt", samples=samples)
+
+
 def test_a_circuit_stands_for_its_layout(table):
     circuit = Circuit(wire())
     qcacmm.write_layout(circuit, "w.qca")
