@@ -26,9 +26,10 @@ layouts: $(VENV)/installed
 	$(QCACMM) generate --neurons 2 -o layouts/two-horizontal.qca
 	$(QCACMM) generate --neurons 2 --vertical -o layouts/two-vertical.qca
 	$(QCACMM) generate --neurons 4 -o layouts/four-horizontal.qca
+	$(BIN)/python examples/make_parts.py
 
 figures: $(VENV)/installed
-	$(BIN)/python docs/figures/build.py
+	$(BIN)/python docs/figures/build.py $(FIGURES)
 
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/speed.py $(if $(PEER),--peer "$(PEER)") $(BENCH)
