@@ -41,6 +41,9 @@ class VectorTable:
         if len(set(self.names)) < len(self.names) or not is_bit.all():
             raise QcacmmError("a vector table takes each input once, and only the bits 0 and 1")
 
+    def __repr__(self) -> str:
+        return f"<VectorTable: {counted(len(self.bits), 'vector')} of {listing(self.names, 4) or 'no inputs'}>"
+
 
 class Signal(NamedTuple):
     """A recorded cell. A probe has the function NORMAL."""

@@ -128,3 +128,8 @@ def test_buses_follow_pins_without_labels():
 def test_a_layout_has_a_short_repr():
     assert repr(replace(wire(), source="in/w.qca")) == "<Layout 'w.qca': 11 cells, 1 input (a), 1 output (y)>"
     assert len(repr(qcacmm.generate(rows=8, columns=8))) < 150
+
+
+def test_a_vector_table_has_a_short_repr():
+    vectors = qcacmm.VectorTable(tuple("abcde"), np.zeros((100, 5), int))
+    assert repr(vectors) == "<VectorTable: 100 vectors of a, b, c, d, ...>"
