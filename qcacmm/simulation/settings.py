@@ -90,7 +90,7 @@ def name_settings(keywords: Mapping[str, Any]) -> dict[str, Any]:
     named = {}
     for word, value in keywords.items():
         if word not in _FIELDS:
-            near = difflib.get_close_matches(word, _FIELDS, n=1)
+            near = difflib.get_close_matches(word, [*_FIELDS, "engine", "options"], n=1)
             raise WrongTypeError(f"there is no argument or setting {word!r}" + (f"; try {near[0]}" if near else ""))
         if value is None:
             continue

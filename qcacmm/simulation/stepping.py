@@ -37,7 +37,7 @@ class Stepper:
         drive = Drive(self._driven, self._levels, exhaustive=False)
         chunks = self.pace.chunks(drive, range(self.cycle, self.cycle + 1), len(layout.cells), kept)
         # A copy, since numba would compile its kernels again for a read-only array.
-        recording = record(self.solver, chunks, layout.outputs.copy(), len(kept), self.pace.samples, None)
+        recording = record(self.solver, chunks, layout.outputs, len(kept), self.pace.samples, None)
         bits: dict[str, int | None] = {}
         for name, zone, values in zip(layout.output_names, self._output_zones, recording.values.tolist()):
             # The holds come in the order of zones 3, 0, 1 and 2, and zone 3's belongs to the cycle before.
