@@ -4,7 +4,7 @@ from qcacmm.model.options import QCADESIGNER_SAMPLES, crash_warning
 from qcacmm.model.signals import Traces
 
 _FEW_SAMPLES_A_CYCLE = 64
-"""Below this, the tiles begin to fail in QCADesigner."""
+"""Below this, the tiles fail even their basic stimulus in QCADesigner."""
 
 
 def default_run_warning(cycles: int, run: str) -> str | None:

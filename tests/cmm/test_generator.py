@@ -11,6 +11,9 @@ from qcacmm.cmm import reference, streams
 from qcacmm.cmm.generator import build
 from qcacmm.cmm.readouts import READOUTS
 from qcacmm.cmm.spec import SKEWS, CmmSpec, find_design
+from qcacmm.verification.comparison import compare
+from qcacmm.verification.memories import MemoryExaminer
+from qcacmm.workers import open_workers
 
 KINDS = [
     {"rows": rows, "readout": readout, "threshold": threshold, "clear": clear}
@@ -58,8 +61,22 @@ def test_any_small_array_passes_in_qcadesigners_runs_too(spec, seed):
 @pytest.mark.parametrize("kind", KINDS, ids=str)
 @pytest.mark.parametrize("samples", [64, pytest.param(1024, marks=pytest.mark.long)])
 def test_every_tile_passes_in_qcadesigners_engine_on_eight_seeds(kind, samples):
-    layout = qcacmm.generate(columns=2, **kind)
-    assert qcacmm.verify(layout, options=qcacmm.ReplayOptions(samples_per_cycle=samples), seeds=8).passed
+    """The stimulus is the basic one, which takes every neuron through its life."""
+    circuit = qcacmm.Circuit(qcacmm.generate(columns=2, **kind), engine="qcadesigner", samples_per_cycle=samples)
+    testbenches = MemoryExaminer(circuit).basic
+
+    def passes(seed):
+        simulator = qcacmm.Simulator(circuit, seed=seed, threads=1)
+        return all(compare(each, simulator.record(each.table)).passed for each in testbenches)
+
+    with open_workers() as workers:
+        assert list(workers.map(passes, range(1, 9))) == [True] * 8
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("kind", KINDS, ids=str)
+def test_every_tile_passes_the_random_power_ups_too_on_eight_seeds_at_the_pace_that_generate_prints(kind):
+    assert qcacmm.verify(qcacmm.generate(columns=2, **kind), engine="qcadesigner", seeds=8).passed
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
