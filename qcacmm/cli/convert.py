@@ -11,7 +11,7 @@ from qcacmm.formats.layout_writer import write_layout
 from qcacmm.formats.outputs import check_outputs
 
 
-@click.command("convert", short_help="Rewrite any layout as a clean version 2.0 file.")
+@click.command("convert")
 @click.argument("source", metavar="IN", type=flags.FILE)
 @click.argument("target", metavar="OUT", type=flags.FILE)
 @flags.force

@@ -12,7 +12,7 @@ from qcacmm.formats.outputs import check_outputs
 from qcacmm.verbs.drawing import SUFFIXES, draw
 
 
-@click.command("draw", short_help="Draw a layout, its state at a moment, or an animation.")
+@click.command("draw")
 @flags.layout_argument
 @click.option(
     "-o", "--output", type=flags.FILE, required=True, metavar="FILE", help="A .svg, .png, .pdf or animated .gif."

@@ -18,7 +18,7 @@ from qcacmm.reports.verdicts import explain_report
 from qcacmm.verification.energy import EnergyResult, energy
 
 
-@click.command("energy", short_help="Measure dissipation by QCADesigner-E's model.")
+@click.command("energy")
 @flags.layout_argument
 @flags.vectors
 @flags.table

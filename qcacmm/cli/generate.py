@@ -16,7 +16,7 @@ from qcacmm.model.layout import Layout
 from qcacmm.verbs.memory_files import write_memory
 
 
-@click.command("generate", short_help="Write the layout of a correlation matrix memory.")
+@click.command("generate")
 @click.option("--neurons", type=int, metavar="N", help="The paper's array: one x and N y inputs.")
 @click.option("--vertical", is_flag=True, help="With --neurons: N x inputs, one y and one shared z wire.")
 @click.option("--rows", type=int, metavar="R", help="The number of x inputs.")

@@ -14,7 +14,7 @@ from qcacmm.verbs.measuring import survey
 _MOST_OF_A_KIND = 10
 
 
-@click.command("info", short_help="Measure and compare layouts, and list likely mistakes.")
+@click.command("info")
 @click.argument("paths", metavar="LAYOUT...", nargs=-1, required=True, type=flags.FILE)
 @click.option(
     "--format",

@@ -16,7 +16,17 @@ ERROR = 2
 INTERRUPTED = 130
 """As a shell gives it: 128 and the number of SIGINT."""
 
-_COMMANDS = "generate", "simulate", "verify", "recall", "info", "draw", "energy", "sweep", "convert"
+_COMMANDS = {
+    "generate": "Write the layout of a correlation matrix memory.",
+    "simulate": "Simulate any layout and print its logic values.",
+    "verify": "Check layouts against the Boolean model or a table.",
+    "recall": "Store patterns in a simulated memory and recall them.",
+    "info": "Measure and compare layouts, and list likely mistakes.",
+    "draw": "Draw a layout, its state at a moment, or an animation.",
+    "energy": "Measure dissipation by QCADesigner-E's model.",
+    "sweep": "Measure yield under defects, and the range of a setting.",
+    "convert": "Rewrite any layout as a clean version 2.0 file.",
+}
 
 
 class _Notices(logging.Handler):
@@ -34,6 +44,10 @@ class _Commands(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:

@@ -16,7 +16,7 @@ from qcacmm.verification.association import open_association
 from qcacmm.verification.recall import USUAL_TRIALS, Accuracy, Recall, measure_accuracy, present_cues
 
 
-@click.command("recall", short_help="Store patterns in a simulated memory and recall them.")
+@click.command("recall")
 @click.argument("pairs", metavar="PAIRS.csv", type=flags.FILE)
 @click.option("--cue", "cue_texts", multiple=True, metavar="BITS", help="A cue; repeatable.  [default: every stored x]")
 @click.option("--cues", "cues_path", type=flags.FILE, metavar="FILE", help="A file of cues, one a line.")

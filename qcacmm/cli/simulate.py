@@ -36,7 +36,7 @@ def _parse_sites(_: click.Context, __: click.Parameter, values: Sequence[str]) -
     return sites
 
 
-@click.command("simulate", short_help="Simulate any layout and print its logic values.")
+@click.command("simulate")
 @flags.layout_argument
 @flags.vectors
 @flags.exhaustive

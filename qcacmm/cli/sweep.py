@@ -35,7 +35,7 @@ def _parse_settings(_: click.Context, __: click.Parameter, values: Sequence[str]
     return levels
 
 
-@click.command("sweep", short_help="Measure yield under defects, and the range of a setting.")
+@click.command("sweep")
 @flags.layout_argument
 @flags.combine(*(flags.levels(f"--{kind}", f"Defect: {defect.text}.") for kind, defect in DEFECTS.items()))
 @click.option("--single-faults", is_flag=True, help="Remove each cell in turn, to find the critical ones.")

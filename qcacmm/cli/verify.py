@@ -24,7 +24,7 @@ _COLOURS = {"pass": "green", "fail": "red", "marginal": "magenta", "error": "yel
 _SUFFIXES_BESIDE = ".csv", ".CSV", SETTINGS_SUFFIX
 
 
-@click.command("verify", short_help="Check layouts against the Boolean model or a table.")
+@click.command("verify")
 @click.argument("paths", metavar="[LAYOUT]...", nargs=-1, type=flags.FILE)
 @flags.table
 @click.option(
