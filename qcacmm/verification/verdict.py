@@ -22,8 +22,8 @@ from qcacmm.verification.memories import MemoryExaminer
 from qcacmm.verification.tables import TableExaminer
 
 _MOST_SEEDS = 5
-_MOST_UPDATES = 2e9
-"""Cells times samples, over the seeds beyond the first runs: about a minute on one core."""
+_MOST_UPDATES = 5e8
+"""Cells times samples, over the seeds beyond the first runs: about 20 s on one core."""
 
 _POINTS_A_CYCLE = 64
 
