@@ -4,7 +4,8 @@ from decimal import Decimal
 from pathlib import Path
 
 from qcacmm.cli.sample_advice import default_run_warning
-from qcacmm.model.options import QCADESIGNER_SAMPLES, BistableOptions, CosineOptions, crash_warning
+from qcacmm.model.options import BistableOptions, CosineOptions
+from qcacmm.model.samples import QCADESIGNER_SAMPLES, crash_warning
 
 _FIELDS = {
     "samples": "number of samples",

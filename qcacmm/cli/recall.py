@@ -79,6 +79,8 @@ def command(
         raise click.UsageError("--plot draws accuracy; add --noise or --erase")
     check_outputs([(plot, flags.FIGURES)], [pairs, cues_path, layout_path, keywords["options"]], force)
     association = open_association(pairs, layout=layout_path, **keywords)
+    if keywords["seed"] is not None and not (noise or erase) and association.circuit.options.seed_used is None:
+        click.echo("--seed is for --noise, --erase or QCADesigner's engine: nothing here is random.", err=True)
     cues = [*cue_texts, cues_path] if cues_path else list(cue_texts)
     recalls = []
     points = []

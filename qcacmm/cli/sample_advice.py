@@ -1,6 +1,6 @@
 """What to tell a user about the number of samples, here and in QCADesigner."""
 
-from qcacmm.model.options import QCADESIGNER_SAMPLES, crash_warning
+from qcacmm.model.samples import QCADESIGNER_SAMPLES, crash_warning
 from qcacmm.model.signals import Traces
 
 _FEW_SAMPLES_A_CYCLE = 64

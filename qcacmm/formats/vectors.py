@@ -12,7 +12,7 @@ from qcacmm.formats.files import PathLike, read_text, write_text
 from qcacmm.formats.truth_table import parse_bits, pins_of
 from qcacmm.formats.vector_columns import bind_columns
 from qcacmm.model.layout import HasLayout, Layout, layout_of
-from qcacmm.model.options import QCADESIGNER_SAMPLES, crash_warning, usual_samples
+from qcacmm.model.samples import QCADESIGNER_SAMPLES, crash_warning, usual_samples
 from qcacmm.model.signals import VectorTable, spell
 
 _MAGIC = "%%VECTOR TABLE%%"

@@ -10,11 +10,8 @@ import numpy as np
 from qcacmm import limits
 from qcacmm.errors import QcacmmError, require_type
 from qcacmm.model.layout import STANDARD_PITCH_NM
+from qcacmm.model.samples import QCADESIGNER_SAMPLES, usual_samples
 
-QCADESIGNER_SAMPLES = 12_800
-"""QCADesigner's default number of samples. It is for the whole run, however many cycles that has."""
-
-_USUAL_SAMPLES_A_CYCLE = 400
 _FEWEST_SAMPLES_A_CYCLE = 8
 
 _MEMORY_SAMPLES_A_CYCLE = 128
@@ -32,19 +29,7 @@ _EULER = 2
 
 _LANE_SLACK = 3
 _LOOSEST_TOLERANCE = 0.01
-"""A slack of 10 began to flatter the yield."""
-
-
-def usual_samples(cycles: int) -> int:
-    """Return the samples for a bistable run of `cycles`: QCADesigner's default, or more if the run is long."""
-    return max(QCADESIGNER_SAMPLES, _USUAL_SAMPLES_A_CYCLE * cycles)
-
-
-def crash_warning(samples: int, vectors: int) -> str | None:
-    """Return a warning if QCADesigner cannot run this vector table, as it multiplies the two counts in 32 bits."""
-    if samples * vectors <= 2**31:
-        return None
-    return f"QCADesigner crashes on this run: {samples:,} samples times {vectors:,} vectors exceed 2^31."
+"""Trials in lanes multiply the tolerance by the slack, up to this. More would flatter the yield."""
 
 
 class Setting(NamedTuple):

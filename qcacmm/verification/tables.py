@@ -8,7 +8,7 @@ import numpy as np
 from qcacmm import limits
 from qcacmm.errors import QcacmmError
 from qcacmm.model.checks import Method, Report, TruthTable
-from qcacmm.model.options import QCADESIGNER_SAMPLES
+from qcacmm.model.samples import exhaustive_pace
 from qcacmm.model.signals import UNKNOWN, VectorTable
 from qcacmm.simulation.circuit import Circuit
 from qcacmm.verification.comparison import compare, count_vectors
@@ -17,7 +17,6 @@ from qcacmm.verification.latency import LatencySearch, TableRun, is_varied
 from qcacmm.verification.stimuli import Plan, Stimulus, plan_stimuli
 from qcacmm.verification.timing import Delay, Timing
 
-_FEWEST_SAMPLES_A_CYCLE = 400
 _RETRIED_MISMATCHES = 8
 
 
@@ -114,11 +113,6 @@ def _wrongness(examination: Examination) -> tuple[int, int]:
     return len(vectors), examination.failures
 
 
-def _exhaustive_pace(inputs: int) -> int:
-    """Return the samples a cycle of QCADesigner's default run, which counts up twice, but 400 at least."""
-    return max(QCADESIGNER_SAMPLES >> (inputs + 1), _FEWEST_SAMPLES_A_CYCLE)
-
-
 def shift_pins(vectors: VectorTable, pins: Sequence[str], cycles: int) -> VectorTable:
     """Return `vectors` with some pins driven later, or earlier. Their first or last value fills the gap."""
     bits = vectors.bits.copy()
@@ -150,7 +144,7 @@ def describe_method(table: TruthTable, hold: int, delay: Delay, reports: Sequenc
         input_delays=dict.fromkeys(delay.pins, 1),
         inputs=len(table.input_names),
         vectors=count_vectors(reports),
-        samples_per_cycle=_exhaustive_pace(len(table.input_names)),
+        samples_per_cycle=exhaustive_pace(len(table.input_names)),
     )
 
 

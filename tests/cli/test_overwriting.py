@@ -109,6 +109,8 @@ def test_not_even_force_replaces_an_input_under_any_name(cli):
         assert_kept(cli, f"convert w.qca {target}", target, "already reads")
     assert_kept(cli, "verify w.qca --junit w.csv --force", "w.csv", "already reads")
     assert_kept(cli, f"{SWEEP} -o w.csv --force", "w.csv", "already reads")
+    Path("settings.svg").write_text("[COHERENCE_ENERGY_OPTIONS]\n[#COHERENCE_ENERGY_OPTIONS]\n")
+    assert_kept(cli, "energy w.qca --options settings.svg --plot settings.svg --force", "settings.svg", "already reads")
 
 
 def test_a_saved_failure_that_was_edited_needs_force(cli):

@@ -23,7 +23,7 @@ def rows(result):
 def test_the_readme_shows_the_first_screen(cli):
     cli("generate --neurons 4")
     table = cli("simulate layout.qca").stdout.partition("Each answer")[0]
-    assert f"```output\n{table}" in (ROOT / "README.md").read_text(encoding="utf-8")
+    assert f"```output\n{table}```" in (ROOT / "README.md").read_text(encoding="utf-8")
     assert [line.split()[1] for line in table.splitlines() if line.endswith("1001")] == ["recall"]
 
 

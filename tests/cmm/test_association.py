@@ -157,3 +157,9 @@ def test_a_wrong_argument_is_named(arguments, keywords, message):
 def test_wrong_levels_or_trials_are_named(keywords, message):
     with pytest.raises(qcacmm.QcacmmError, match=message):
         qcacmm.recall_accuracy(X, Y, **keywords)
+
+
+def test_a_seed_that_has_no_effect_is_pointed_out(cli, tmp_path):
+    (tmp_path / "pairs.csv").write_text("x,y\n10,01\n")
+    assert "nothing here is random" in cli("recall pairs.csv --seed 2").stderr
+    assert "nothing here is random" not in cli("recall pairs.csv --seed 2 --erase 0.5 --trials 1").stderr
