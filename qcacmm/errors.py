@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from itertools import islice
+from typing import Any
 
 
 class QcacmmError(Exception):
@@ -35,3 +36,11 @@ class WrongTypeError(QcacmmError, TypeError):
 def require_type(name: str, value: object, kinds: type | tuple[type, ...], wanted: str) -> None:
     if not isinstance(value, kinds):
         raise WrongTypeError(f"{name} is of type {type(value).__name__}; give {wanted}")
+
+
+def either(**names: Any) -> Any:
+    """Return the value of an argument that has two names."""
+    given = [value for value in names.values() if value is not None]
+    if len(given) > 1:
+        raise QcacmmError(f"{' and '.join(names)} are one argument; give one of them")
+    return given[0] if given else None

@@ -58,6 +58,7 @@ def table(inputs, outputs, rows, sequence=False):
     return qcacmm.TruthTable(tuple(inputs), tuple(outputs), bits[:, : len(inputs)], bits[:, len(inputs) :], sequence)
 
 
+VARIED = [0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1, 1, 0, 1, 0, 0, 1, 1, 1, 1, 0, 1, 0, 0, 0, 0, 1, 0]
 COPY = table("a", "y", "00 11")
 AND = table("ab", "y", "000 010 100 111")
 

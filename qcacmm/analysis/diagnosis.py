@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qcacmm.analysis.zones import ZONES, ZoneGraph
+from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.engines.packing.placing import STRONG
 from qcacmm.errors import counted
+from qcacmm.model.cells import ZONES
 from qcacmm.model.checks import Finding
 from qcacmm.model.layout import Array, Function, Layout, Mode
 

@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qcacmm import limits
 from qcacmm.analysis.paths import Links, Path, distinct
 from qcacmm.engines.coupling import Network, couple
 from qcacmm.engines.packing.placing import STRONG, group_cells
 from qcacmm.engines.stimulus import free_zones
+from qcacmm.model.cells import ZONES
 from qcacmm.model.layout import Array, Function, Layout
 from qcacmm.model.options import BistableOptions
-
-ZONES = 4
-"""The clock zones. Each latches a quarter of a cycle after the one before it."""
 
 _WEAK = 0.012
 """The share of a cell's strongest coupling that can still carry a signal where nothing else does, as across a gap."""
@@ -23,9 +22,6 @@ _REACH_NM = 47
 """At the standard pitch this takes in a knight's move, at 44.7 nm, and nothing beyond."""
 
 _PITCH_FACTORS = 1, 2, 4
-_LEAST_PITCH_NM = 0.01
-_MOST_PITCH_NM = 1000
-"""The range of pitches that the engine settings can be scaled to."""
 
 _NO_ENERGY_J = 1e-60
 """It stands in for 0 as a divisor."""
@@ -37,7 +33,7 @@ _MOST_TRACED_INPUTS = 64
 def _near_couplings(layout: Layout) -> Network:
     """Couple cells up to two sites apart. Where most cells then stand alone, the pitch is wider than usual."""
     for factor in _PITCH_FACTORS:
-        pitch_nm = min(max(factor * layout.cell_pitch_nm, _LEAST_PITCH_NM), _MOST_PITCH_NM)
+        pitch_nm = min(max(factor * layout.cell_pitch_nm, limits.LEAST_PITCH_NM), limits.MOST_PITCH_NM)
         network = couple(layout, BistableOptions(radius_nm=_REACH_NM).at_pitch(pitch_nm))
         coupled_cells = np.count_nonzero(np.diff(network.starts))
         if coupled_cells >= len(layout.cells) / 2:

@@ -66,6 +66,11 @@ def levels(flag: str, text: str) -> Callable[[Command], Command]:
     return click.option(flag, metavar="LEVELS", callback=parse, help=text)
 
 
+def trials(default: int) -> Callable[[Command], Command]:
+    text = "Trials at each level."
+    return click.option("--trials", type=click.IntRange(1), default=default, show_default=True, metavar="N", help=text)
+
+
 def _parse_latency(_: click.Context, __: click.Parameter, values: Sequence[str]) -> int | dict[str, int] | None:
     try:
         if len(values) == 1 and "=" not in values[0]:

@@ -7,6 +7,7 @@ import click
 
 from qcacmm.cli import flags
 from qcacmm.cli.engine_flags import engine_flags
+from qcacmm.cli.main import FAILED
 from qcacmm.cli.terminal import print_json, progress_bar
 from qcacmm.cmm.session import RULES
 from qcacmm.formats.outputs import check_outputs
@@ -36,14 +37,7 @@ from qcacmm.verification.recall import USUAL_TRIALS, Accuracy, Recall, measure_a
 )
 @flags.levels("--noise", "Measure accuracy with each bit of a cue flipped at these chances, such as 0,0.05,0.1.")
 @flags.levels("--erase", "Measure accuracy with each 1 of a cue lost at these chances.")
-@click.option(
-    "--trials",
-    type=click.IntRange(1),
-    default=USUAL_TRIALS,
-    show_default=True,
-    metavar="N",
-    help="Trials at each level.",
-)
+@flags.trials(USUAL_TRIALS)
 @flags.plot
 @flags.as_json
 @flags.force
@@ -105,7 +99,7 @@ def command(
     else:
         _print(recalls, points)
     if any(each.recalled != each.ideal for each in recalls) or any(point.faults for point in points):
-        context.exit(1)
+        context.exit(FAILED)
 
 
 def _print(recalls: list[Recall], points: list[Accuracy]) -> None:

@@ -46,14 +46,7 @@ def _parse_settings(_: click.Context, __: click.Parameter, values: Sequence[str]
     callback=_parse_settings,
     help="Try an engine setting at these values.",
 )
-@click.option(
-    "--trials",
-    type=click.IntRange(1),
-    default=USUAL_TRIALS,
-    show_default=True,
-    metavar="N",
-    help="Trials at each level.",
-)
+@flags.trials(USUAL_TRIALS)
 @flags.seed
 @click.option("-o", "--output", type=flags.FILE, metavar="FILE", help="Append trials to this .csv, and resume from it.")
 @flags.plot

@@ -37,8 +37,9 @@ class CmmSpec:
         if self.skew not in SKEWS:
             raise QcacmmError(f"skew is {self.skew!r}; use one of {', '.join(SKEWS)}")
         self.readout.require_rows(self.rows)
-        if not 0.01 <= self.pitch_nm <= 1000:
-            raise QcacmmError(f"pitch is {self.pitch_nm} nm; use a value from 0.01 to 1000")
+        if not limits.LEAST_PITCH_NM <= self.pitch_nm <= limits.MOST_PITCH_NM:
+            remedy = f"use a value from {limits.LEAST_PITCH_NM} to {limits.MOST_PITCH_NM}"
+            raise QcacmmError(f"pitch is {self.pitch_nm} nm; {remedy}")
 
     @property
     def neurons(self) -> int:

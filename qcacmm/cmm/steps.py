@@ -77,7 +77,7 @@ class Timeline:
     def vectors(self) -> range:
         """Every vector, except the empty ones at the end whose own results come after the run."""
         used = np.flatnonzero((self._inputs == b"1").any(axis=1)) - self._early
-        cycles_read = (~np.isnan(self._traces.held)).sum(axis=1)
+        cycles_read = self._traces.cycles_read
         complete = min(
             (cycles_read[self._memory_tracks] - self._memory_delays).min(),
             (cycles_read[self._z_tracks] - self._z_delays - self._slots[-1]).min(),
@@ -172,7 +172,6 @@ def read_steps(layout: Layout | HasLayout, traces: Traces) -> list[Step]:
     if not design:
         raise QcacmmError("it has no qcacmm description; steps need a layout from `generate`", layout.source)
     require_pins(layout, design.spec)
-    if missing := [name for name in layout.pins if name not in traces.rows]:
-        raise QcacmmError(f"the traces are not of this layout: they lack its pin {missing[0]}", layout.source)
+    traces.require_pins_of(layout)
     timeline = Timeline(design, traces)
     return [timeline.step(vector) for vector in timeline.vectors]

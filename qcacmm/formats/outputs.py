@@ -23,7 +23,7 @@ def check_outputs(
         if path is None:
             continue
         kind = _kind_of(path, form)
-        if any(_is_same_file(path, other) for other in taken):
+        if any(is_same_file(path, other) for other in taken):
             raise QcacmmError("this command already reads or writes that file; choose another name", path)
         if path.is_dir():
             raise QcacmmError("it is a folder", path)
@@ -40,7 +40,7 @@ def _kind_of(path: Path, form: authorship.Kind | Collection[str]) -> authorship.
     return choose_by_suffix(path, {suffix: authorship.BY_SUFFIX[suffix] for suffix in form})
 
 
-def _is_same_file(first: Path, second: Path) -> bool:
+def is_same_file(first: Path, second: Path) -> bool:
     """Names can differ by a link or, on Windows and macOS, by letter case."""
     if first.exists() and second.exists():
         return first.samefile(second)

@@ -111,8 +111,13 @@ class Options:
 
     def changed(self, changes: dict[str, Any]) -> Self:
         """Return these settings with `changes`. A length of the run, or of one cycle, unsets its rival."""
-        unset: dict[str, Any] = {name: None for pair in self.rivals.items() if changes.keys() & pair for name in pair}
+        unset: dict[str, Any] = dict.fromkeys(self.outdated_by(changes))
         return replace(self, **(unset | changes))
+
+    @classmethod
+    def outdated_by(cls, changes: dict[str, Any]) -> set[str]:
+        """Return both settings of each pair of rivals that `changes` touch."""
+        return {name for pair in cls.rivals.items() if changes.keys() & pair for name in pair}
 
     def for_memory(self) -> Self:
         """Return these settings at the pace that suits a generated memory."""
@@ -343,8 +348,9 @@ ENGINES: dict[str, type[CosineOptions]] = {
 def settings_at_pitch(pitch_nm: float, kind: type[Options] = BistableOptions) -> dict[str, float]:
     """Return the settings that depend on the pitch, by field name: QCADesigner's defaults, scaled from 20 nm."""
     require_type("pitch", pitch_nm, Real, "a number of nm")
-    if not 0.01 <= pitch_nm <= 1000:
-        raise QcacmmError(f"pitch is {pitch_nm:g} nm; use a value from 0.01 to 1000")
+    if not limits.LEAST_PITCH_NM <= pitch_nm <= limits.MOST_PITCH_NM:
+        remedy = f"use a value from {limits.LEAST_PITCH_NM} to {limits.MOST_PITCH_NM}"
+        raise QcacmmError(f"pitch is {pitch_nm:g} nm; {remedy}")
     scaled = kind().at_pitch(pitch_nm)
     return {name: getattr(scaled, name) for name in ("radius_nm", "layer_separation_nm", "clock_high_j", "clock_low_j")}
 

@@ -130,6 +130,16 @@ class Traces(Displayed):
         return held
 
     @cached_property
+    def cycles_read(self) -> Array:
+        """For each signal, the number of cycles whose hold lies within the run."""
+        return (~np.isnan(self.held)).sum(axis=1)
+
+    def require_pins_of(self, layout: Layout) -> None:
+        """Refuse traces of another layout."""
+        if missing := [name for name in layout.pins if name not in self.rows]:
+            raise QcacmmError(f"the traces are not of this layout: they lack its pin {missing[0]}", layout.source)
+
+    @cached_property
     def settled(self) -> Array:
         """Whether the solver had converged when each value of `held` was read."""
         by_zone = self.converged[self._columns(self.read_samples)]

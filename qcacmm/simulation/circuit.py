@@ -149,6 +149,7 @@ class Circuit(Displayed):
         usual = defaults_for(self.design, EnergyOptions)
         values = {name: getattr(self.energy_options, name) for name in settings_of(Options)}
         other = self._unresolved()
+        other._expect = self.check.table
         other._settings = Settings(
             changes={name: each for name, each in values.items() if each != getattr(usual, name)}
         )

@@ -56,7 +56,7 @@ class Settings:
             below = replace(self, base=Path(options))
         changes = name_settings(keywords)
         # A new length of the run, or of one cycle, replaces an earlier one of either kind.
-        outdated = {name for pair in ENGINES["coherence"].rivals.items() if changes.keys() & pair for name in pair}
+        outdated = ENGINES["coherence"].outdated_by(changes)
         kept = {name: value for name, value in below.changes.items() if name not in outdated}
         return replace(below, engine=engine.lower() if engine else below.engine, changes=kept | changes)
 

@@ -36,7 +36,6 @@ class Stepper:
         kept = self._newest_holds()
         drive = Drive(self._driven, self._levels, exhaustive=False)
         chunks = self.pace.chunks(drive, range(self.cycle, self.cycle + 1), len(layout.cells), kept)
-        # A copy, since numba would compile its kernels again for a read-only array.
         recording = record(self.solver, chunks, layout.outputs, len(kept), self.pace.samples, None)
         bits: dict[str, int | None] = {}
         for name, zone, values in zip(layout.output_names, self._output_zones, recording.values.tolist()):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from qcacmm.engines.engine import Progress
-from qcacmm.errors import QcacmmError, WrongTypeError, require_type
+from qcacmm.errors import QcacmmError, WrongTypeError, either, require_type
 from qcacmm.formats.files import PathLike
 from qcacmm.model.yields import Point, Sweep
 from qcacmm.simulation.circuit import Source
@@ -57,8 +57,8 @@ def sweep(
     replace only our own unedited files, unless with `force`.
     """
     defect_points = defect_levels(defects, keywords)
-    setting_points = setting_levels(_either(vary=vary, settings=settings))
-    journal = _either(output=output, journal=journal)
+    setting_points = setting_levels(either(vary=vary, settings=settings))
+    journal = either(output=output, journal=journal)
     _check_arguments(single_faults, trials, journal, workers, scheduler)
     if not (defect_points or setting_points or single_faults):
         raise QcacmmError("say what to sweep: a defect such as --displace 0,1,2, or --vary, or --single-faults")
@@ -89,14 +89,6 @@ def sweep(
     )
 
 
-def _either(**names: Any) -> Any:
-    """Return the value of an argument that has two names."""
-    given = [value for value in names.values() if value is not None]
-    if len(given) > 1:
-        raise QcacmmError(f"{' and '.join(names)} are one argument; give one of them")
-    return given[0] if given else None
-
-
 def _check_arguments(single_faults: Any, trials: Any, journal: Any, workers: Any, scheduler: Any) -> None:
     require_type("single_faults", single_faults, (int, np.bool_), "True or False")
     require_type("trials", trials, Integral, "a whole number")
@@ -121,7 +113,7 @@ def _open_study(source: Study | Source, keywords: dict[str, Any]) -> Study:
     one_at_a_time = keywords.pop("one_at_a_time", None)
     if one_at_a_time is not None:
         require_type("one_at_a_time", one_at_a_time, (int, np.bool_), "True or False")
-        keywords["lanes"] = _either(one_at_a_time=not one_at_a_time, lanes=keywords.get("lanes"))
+        keywords["lanes"] = either(one_at_a_time=not one_at_a_time, lanes=keywords.get("lanes"))
     return plan_study(source, **keywords)
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from qcacmm.model.cells import DOTS
 from qcacmm.model.layout import CELL_SHARE, Array, Function, charges_for
 
-_DOTS = 4
 _MOST_TURN_DEG = 45
 """At this angle a cell no longer couples to an unturned one at its side."""
 
@@ -121,17 +121,17 @@ def _stick(cells: Array, rate: float, random: Generator) -> Damaged:
 
 
 def _drop_dot(cells: Array, rate: float, random: Generator) -> Damaged:
-    hit = _pick(cells["dot_count"] == _DOTS, rate, random)
+    hit = _pick(cells["dot_count"] == DOTS, rate, random)
     # A file can only lack the last dot, so the dots are renumbered by some quarter turns.
-    turns = random.integers(_DOTS, size=len(hit))
+    turns = random.integers(DOTS, size=len(hit))
     # An odd number of them would invert a pin's value.
     pins = ~removable(cells[hit])
     turns[pins] -= turns[pins] % 2
-    order = (np.arange(_DOTS) + turns[:, None]) % _DOTS
+    order = (np.arange(DOTS) + turns[:, None]) % DOTS
     for field in "dots_nm", "charges_c":
         cells[field][hit] = cells[field][hit[:, None], order]
         cells[field][hit, -1] = 0
-    cells["dot_count"][hit] = _DOTS - 1
+    cells["dot_count"][hit] = DOTS - 1
     return in_place(cells)
 
 

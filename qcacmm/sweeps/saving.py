@@ -14,6 +14,7 @@ from qcacmm.formats import authorship
 from qcacmm.formats.files import PathLike, explained, write_text
 from qcacmm.formats.layout_writer import write_layout
 from qcacmm.formats.options import SETTINGS_SUFFIX, write_options
+from qcacmm.formats.outputs import is_same_file
 from qcacmm.model.options import BistableOptions
 from qcacmm.simulation.circuit import default_options
 from qcacmm.sweeps.journal import Journal
@@ -59,7 +60,7 @@ class FailureFolder:
         """Refuse a trial whose files would replace one that the study came from or, unless forced, a user's own."""
         files = self._files(trial)
         for path in files:
-            if path.exists() and any(source.exists() and source.samefile(path) for source in study.files):
+            if path.exists() and any(is_same_file(path, source) for source in study.files):
                 raise QcacmmError("this sweep already reads that file; choose another folder", path)
         if not self.force:
             authorship.refuse_others(zip(files, (authorship.LAYOUT, authorship.OPTIONS, authorship.TABLE)))

@@ -8,7 +8,7 @@ from types import NoneType
 from typing import Any
 
 from qcacmm.engines.engine import Progress
-from qcacmm.errors import QcacmmError, WrongTypeError, require_type
+from qcacmm.errors import QcacmmError, WrongTypeError, either, require_type
 from qcacmm.formats.files import PathLike, choose_by_suffix, write_text
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.model.checks import Check, Report
@@ -107,11 +107,8 @@ def _judge_saved(traces: Path, layout: Layout | None, **keywords: Any) -> Report
 
     # Saved traces are their own waveforms.
     keywords.pop("waveforms", None)
-    if "expect" in keywords:
-        if "table" in keywords:
-            raise QcacmmError("table and expect are one argument; give one of them")
-        keywords["table"] = keywords.pop("expect")
-    return verify_traces(traces, layout=layout, **keywords)
+    table = either(table=keywords.pop("table", None), expect=keywords.pop("expect", None))
+    return verify_traces(traces, table, layout, **keywords)
 
 
 def write_report(results: Report | Verdict | Iterable[Report | Verdict], path: PathLike) -> None:

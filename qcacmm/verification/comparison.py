@@ -16,7 +16,7 @@ def compare(testbench: Testbench, traces: Traces, most_mismatches: int = 1000) -
     rows = [traces.rows[name] for name in testbench.signals]
     held = traces.held[rows]
     settled = traces.settled[rows]
-    checked = _checked(testbench, traces)
+    checked = _checked(testbench, held)
     if not checked.any():
         raise QcacmmError("there is nothing to check: the run ends before any expected value")
     wrong = checked & (traces.bits[rows] != testbench.expected)
@@ -47,10 +47,9 @@ def compare(testbench: Testbench, traces: Traces, most_mismatches: int = 1000) -
     )
 
 
-def _checked(testbench: Testbench, traces: Traces) -> Array:
-    """Mark the bits that are both expected and within the run."""
-    rows = [traces.rows[name] for name in testbench.signals]
-    return (testbench.expected != UNKNOWN) & ~np.isnan(traces.held[rows])
+def _checked(testbench: Testbench, held: Array) -> Array:
+    """Mark the bits that are both expected and within the run. `held` has the rows of the testbench's signals."""
+    return (testbench.expected != UNKNOWN) & ~np.isnan(held)
 
 
 def _marked(signals: Sequence[str], marks: Array) -> tuple[str, ...]:
@@ -73,7 +72,8 @@ def count_vectors(reports: Sequence[Report]) -> int:
     """Return how many different input vectors had an answer checked."""
     seen = set[bytes]()
     for report in reports:
-        origins = report.testbench.origins[_checked(report.testbench, report.traces)]
+        rows = [report.traces.rows[name] for name in report.testbench.signals]
+        origins = report.testbench.origins[_checked(report.testbench, report.traces.held[rows])]
         answered = np.flatnonzero(np.bincount(origins[origins >= 0]))
         seen.update(map(bytes, np.packbits(report.testbench.vectors.bits[answered] == 1, axis=1)))
     return len(seen)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from qcacmm import limits
 from qcacmm.analysis.diagnosis import diagnose
 from qcacmm.model.checks import Report
 from qcacmm.model.layout import STANDARD_PITCH_NM
@@ -23,7 +24,8 @@ def add_hints(report: Report, circuit: Circuit) -> Report:
     # Kink energies fall in proportion to the pitch, so the clock's energy tells which pitch the settings suit.
     suited_nm = STANDARD_PITCH_NM * CosineOptions.clock_high_j / circuit.options.clock_high_j
     pitch_nm = circuit.zones.pitch_nm
-    if not 0.01 <= pitch_nm <= 1000 or 1 / _PITCH_RATIO < pitch_nm / suited_nm < _PITCH_RATIO:
+    is_scalable = limits.LEAST_PITCH_NM <= pitch_nm <= limits.MOST_PITCH_NM
+    if not is_scalable or 1 / _PITCH_RATIO < pitch_nm / suited_nm < _PITCH_RATIO:
         return report
     return report.with_remarks(
         f"its cells are {pitch_nm:g} nm apart, but the settings suit a pitch of {suited_nm:.3g} nm; "

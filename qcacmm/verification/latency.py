@@ -96,7 +96,7 @@ class LatencySearch:
         parts = []
         for run in self._runs:
             row = run.traces.rows[run.signals[output]]
-            cycles = int((~np.isnan(run.traces.held[row])).sum())
+            cycles = int(run.traces.cycles_read[row])
             span = range(max(-latency, 0), max(min(cycles - latency, run.wanted.shape[1]), 0))
             spans.append(span)
             parts.append(run.traces.bits[row, span.start + latency : span.stop + latency][: len(span)])

@@ -85,8 +85,7 @@ def layout_beside(traces: PathLike) -> Path | None:
 
 
 def with_zones(traces: Traces, layout: Layout) -> Traces:
-    if missing := [name for name in layout.pins if name not in traces.rows]:
-        raise QcacmmError(f"the traces are not of this layout: they lack its pin {missing[0]}", layout.source)
+    traces.require_pins_of(layout)
     zones = {name: int(layout.cells["zone"][cell]) for name, cell in layout.pins.items()}
     signals = tuple(signal._replace(zone=zones.get(signal.name, signal.zone)) for signal in traces.signals)
     return replace(traces, signals=signals)
@@ -178,7 +177,7 @@ def _account_for_rows(report: Report, table: TruthTable, starts: list[Array], wh
     firsts = np.array([cycles.min() if len(cycles) else np.inf for cycles in starts])
     remarks = []
     for output, name in enumerate(table.output_names):
-        answered = (~np.isnan(traces.held[traces.rows[name]])).sum() - report.latencies.get(name, 0)
+        answered = traces.cycles_read[traces.rows[name]] - report.latencies.get(name, 0)
         missed = np.flatnonzero((firsts >= answered) & (table.outputs[:, output] != UNKNOWN))
         if len(missed) and whole:
             problem = f"the saved run ends before {name} answers the vector {spell(table.inputs[missed[0]])}"

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from qcacmm.engines.engine import Progress
-from qcacmm.errors import QcacmmError
+from qcacmm.errors import QcacmmError, either
 from qcacmm.formats.files import PathLike
-from qcacmm.model.checks import Report, Run, TruthTable
+from qcacmm.model.checks import Report, TruthTable
 from qcacmm.model.layout import Array
 from qcacmm.model.options import BistableOptions, CosineOptions
 from qcacmm.model.signals import Traces, logic_only
@@ -62,11 +62,7 @@ def verify(
     else:
         # Seeds that are asked for beside a named engine each get the verdict that they would get alone.
         examination = replace(examination, repeated=len(examination.reports))
-    if others := [each for each in others if each != first]:
-        report = cross_examine(simulator, examination, others, progress)
-    else:
-        report = examination.report
-        report = replace(report, runs=(Run(report.traces.pace, report.passed),))
+    report = cross_examine(simulator, examination, [each for each in others if each != first], progress)
     report = replace(report, layout=circuit.layout, check=circuit.check)
     report = report.with_remarks(*examiner.explain(report, simulate))
     if waveforms:
@@ -76,9 +72,7 @@ def verify(
 
 def open_checked(layout: Source, table: Any, options: Any, keywords: dict[str, Any]) -> Circuit:
     """Open the circuit of a verb that takes `table`, which the commands call `expect`."""
-    if table is not None and keywords.get("expect") is not None:
-        raise QcacmmError("table and expect are one argument; give one of them")
-    given = keywords if table is None else keywords | {"expect": table}
+    given = keywords | {"expect": either(table=table, expect=keywords.get("expect"))}
     return Circuit.open(layout, options=options, **given)
 
 

@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from circuits import COPY, drawn, table, turned, two_wires, wire
+from circuits import COPY, VARIED, drawn, table, turned, two_wires, wire
 
 import qcacmm
 from qcacmm.verification.latency import is_varied
 
 CONVERGED = qcacmm.BistableOptions()
-VARIED = [0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1, 1, 0, 1, 0, 0, 1, 1, 1, 1, 0, 1, 0, 0, 0, 0, 1, 0]
 
 
 def sequence(bits, lag=0):

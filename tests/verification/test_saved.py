@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from circuits import COPY, drawn, table, turned, two_wires, wire
+from circuits import COPY, VARIED, drawn, table, turned, two_wires, wire
 
 import qcacmm
-
-VARIED = [0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1, 1, 0, 1, 0, 0, 1, 1, 1, 1, 0, 1, 0, 0, 0, 0, 1, 0]
 
 
 def traces_of(layout, bits, **settings):
