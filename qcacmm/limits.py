@@ -19,6 +19,13 @@ CYCLES = 5_000_000
 HOLD = 1_000
 TRIALS = 10_000_000
 SEEDS = 100_000
+FORMULA_LETTERS = 1_000_000
+FORMULA_DEPTH = 200
+FORMULA_BITS = 4_096
+FORMULA_DELAY = 10_000
+SPECIFICATION_GATES = 1_000_000
+VERILOG_BYTES = 10_000_000
+YOSYS_SECONDS = 120
 
 
 def check(what: str, value: float, limit: float, remedy: str = "", source: str = "") -> None:

@@ -10,9 +10,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from qcacmm.formats.spelling import to_ascii
+from qcacmm.formats.verilog_names import ascii_word, spell_apart
 from qcacmm.model.cells import ZONES
-from qcacmm.model.layout import Array, Function, name_pins
+from qcacmm.model.layout import Array, Function
 from qcacmm.model.signals import Traces, spell
 
 _FEMTOSECOND_S = 1e-15
@@ -68,11 +68,4 @@ def _first_samples(traces: Traces) -> Array:
 
 def _identifiers(names: list[str]) -> list[str]:
     """A name is ASCII with no space, and needs a backslash before it if it holds more than letters and digits."""
-    spelt = [to_ascii(re.sub(r"\s", "_", name)) for name in names]
-    # Where two names come out alike, the one that did not change keeps its spelling.
-    order = sorted(range(len(names)), key=lambda place: spelt[place] != names[place])
-    distinct = name_pins([spelt[place] for place in order], 0)
-    identifiers = [""] * len(names)
-    for place, name in zip(order, distinct):
-        identifiers[place] = name if re.fullmatch(r"\w+", name) else "\\" + name
-    return identifiers
+    return [name if re.fullmatch(r"\w+", name) else "\\" + name for name in spell_apart(names, ascii_word)]
