@@ -103,6 +103,12 @@ def saved(layout, path):
     return path
 
 
+def assert_same(a, b):
+    for field in a.cells.dtype.names:
+        assert np.array_equal(a.cells[field], b.cells[field]), field
+    assert (a.layers, a.buses, a.notes) == (b.layers, b.buses, b.notes)
+
+
 def bits_of(traces, name):
     return "".join("01?"[bit] for bit in traces.bits[traces.rows[name]])
 

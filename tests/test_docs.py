@@ -73,7 +73,9 @@ def test_the_figure_script_builds_every_picture():
 
 def test_the_tutorials_layouts_are_those_of_their_script(tmp_path):
     script = shutil.copy(ROOT / "examples" / "make_parts.py", tmp_path)
-    parts = runpy.run_path(str(script), run_name="__main__")["MAPS"]
+    for grid in (ROOT / "examples").glob("*.txt"):
+        shutil.copy(grid, tmp_path)
+    parts = runpy.run_path(str(script), run_name="__main__")["PARTS"]
     for name in parts:
         assert (tmp_path / f"{name}.qca").read_bytes() == (ROOT / "examples" / f"{name}.qca").read_bytes()
 

@@ -16,14 +16,16 @@ from qcacmm.formats.outputs import check_outputs
 @click.argument("target", metavar="OUT", type=flags.FILE)
 @flags.force
 def command(source: Path, target: Path, force: bool) -> None:
-    """Rewrite a layout as a clean QCADesigner 2.0 file.
+    """Rewrite a layout as a clean QCADesigner 2.0 file, or as a text grid if OUT ends in .grid or .txt.
 
-    This rescues files that QCADesigner misreads, such as those with decimal commas. Cells, labels, layers and buses are
-    kept; rulers and unknown keys are not.
+    A text grid can be edited by hand and compared in git, and every command reads it. A clean file rescues one that
+    QCADesigner misreads, such as one with decimal commas. Either keeps the cells and their order, labels, layers and
+    buses, but not rulers or unknown keys.
 
     \b
-    Example:
-      qcacmm convert layout.qca clean.qca
+    Examples:
+      qcacmm convert layout.qca layout.txt
+      qcacmm convert layout.txt clean.qca
     """
     # With --force, a layout may be converted in place.
     protected = [] if force else [source]

@@ -25,7 +25,7 @@ _COMMANDS = {
     "draw": "Draw a layout, its state at a moment, or an animation.",
     "energy": "Measure dissipation by QCADesigner-E's model.",
     "sweep": "Measure yield under defects, and the range of a setting.",
-    "convert": "Rewrite any layout as a clean version 2.0 file.",
+    "convert": "Rewrite a layout as a clean .qca file or a text grid.",
 }
 
 

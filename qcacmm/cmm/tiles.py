@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from qcacmm.model import maps
 from qcacmm.model.cells import ZONES
 
 # The roles by which the generator finds a tile's lines. tiles.txt explains the others.
@@ -11,8 +12,8 @@ COLUMN_LINE = "y"
 SUM_WIRE = "s"
 KEEP_LINE = "k"
 KEEP_COLUMN = "j"
-FIXED_ONE = "+"
-FIXED_ZERO = "-"
+FIXED_ONE = maps.FIXED_ONE
+FIXED_ZERO = maps.FIXED_ZERO
 
 _RUNS_ACROSS = (ROW_LINE, KEEP_LINE)
 """These lines run from left to right, and the others from top to bottom."""
@@ -99,14 +100,14 @@ def _parse_tile(text: str) -> Tile:
     facts = dict(word.split("=") for word in rest.split())
     spots = []
     for y, row in enumerate(rows):
-        for layer, words in enumerate(row.split("|")):
-            for x, word in enumerate(words.split()):
-                if word != ".":
+        for layer, words in enumerate(maps.split_row(row)):
+            for x, word in enumerate(words):
+                if word != maps.EMPTY_SITE:
                     spots.append(Spot(x, y, layer, role=word[0], time=int(word[1:] or 0)))
-    first_layer, _, _ = rows[0].partition("|")
+    first_layer, *_ = maps.split_row(rows[0])
     return Tile(
         name=name,
-        width=len(first_layer.split()),
+        width=len(first_layer),
         height=len(rows),
         spots=tuple(spots),
         use=facts["use"],

@@ -21,7 +21,8 @@ class Kind(NamedTuple):
     stamped: bool = False
 
 
-LAYOUT = Kind("a layout", rb"\[VERSION\]", stamped=True)
+GRID_TITLE = "# A QCA layout, as a text grid of qcacmm."
+LAYOUT = Kind("a layout", rb"\[VERSION\]|" + re.escape(GRID_TITLE.encode()), stamped=True)
 VECTORS = Kind("a vector table", rb"%%VECTOR TABLE%%", stamped=True)
 OPTIONS = Kind("an option file", rb"\[\w+_OPTIONS\]", stamped=True)
 TABLE = Kind("a table", rb"", stamped=True)

@@ -1,10 +1,14 @@
-"""Reading QCADesigner layouts, versions 1.4 and 2.0."""
+"""Reading layouts: QCADesigner's versions 1.4 and 2.0 here, and text grids through `grid_reader`."""
+
+from itertools import chain
 
 import numpy as np
 
 from qcacmm import limits
 from qcacmm.formats import buses
+from qcacmm.formats.cell_checks import LARGEST_CHARGE_C, SMALLEST_SIZE_NM, find_coincident
 from qcacmm.formats.files import PathLike, read_chunks
+from qcacmm.formats.grid_lines import is_grid
 from qcacmm.formats.layer_types import LayerType
 from qcacmm.formats.sections import BARE, Document
 from qcacmm.model.cells import DOTS, ZONES
@@ -13,9 +17,6 @@ from qcacmm.model.readonly import freeze
 
 _STANDARD_CELL_NM = 18
 _STANDARD_DOT_NM = 5
-_SMALLEST_SIZE_NM = 1e-6
-_LARGEST_CHARGE_C = 1e-17
-"""Some sixty electrons. More than this is no charge in coulombs."""
 
 _KEYS = (
     *("type", "pszDescription", "psz", "label", "x", "y", "bounding_box.xWorld", "bounding_box.yWorld"),
@@ -32,8 +33,16 @@ _SECTIONS = (
 
 
 def read_layout(path: PathLike) -> Layout:
-    """Read a layout. Its content tells the version; the file's name does not matter."""
-    document = Document(path, _KEYS, _SECTIONS, read_chunks(path, limits.LAYOUT_BYTES))
+    """Read a layout. Its content tells whether it is a QCADesigner file, and of which version, or a text grid."""
+    # The file is opened once, since it may be a pipe.
+    rest = read_chunks(path, limits.LAYOUT_BYTES)
+    start = next(rest)
+    chunks = chain([start], rest)
+    if is_grid(start, path):
+        from qcacmm.formats.grid_reader import parse_grid
+
+        return parse_grid(chunks, str(path))
+    document = Document(path, _KEYS, _SECTIONS, chunks)
     designs = document.find("TYPE:DESIGN")
     if len(designs) > 1:
         document.fail(document.lines[designs[1]], "a second [TYPE:DESIGN] starts here; a file holds one layout")
@@ -45,7 +54,7 @@ def read_layout(path: PathLike) -> Layout:
         document.fail(0, "this is a fragment of a layout: it has cells but no [TYPE:DESIGN] section")
     if len(document.find("VERSION")):
         document.fail(0, "the file is truncated: no design follows its version")
-    document.fail(0, "this is not a QCADesigner layout: it has no [TYPE:DESIGN] section")
+    document.fail(0, "this is not a QCADesigner layout or a text grid: it has no [TYPE:DESIGN] and no row of cells")
 
 
 def _read_version_2(document: Document) -> Layout:
@@ -138,20 +147,16 @@ def _read_coordinate(document: Document, sections: Array, key: str) -> Array:
 def _read_size(document: Document, sections: Array, key: str, default_nm: float) -> Array:
     """Read a size. It is only drawn, so a senseless one gives way to the standard size."""
     sizes = document.numbers(document.column(sections, key), default_nm)
-    return np.where((sizes > _SMALLEST_SIZE_NM) & (sizes < limits.COORDINATE_NM), sizes, default_nm)
+    return np.where((sizes > SMALLEST_SIZE_NM) & (sizes < limits.COORDINATE_NM), sizes, default_nm)
 
 
 def _check_cells(document: Document, sections: Array, cells: Array, dot_tag: str) -> None:
     """Refuse what cannot be simulated: a fixed cell without a real charge, and two cells in one place."""
     dots, _ = document.children(sections[cells["function"] == Function.FIXED], dot_tag)
     charge = document.column(dots, "charge")
-    document.require(charge, abs(document.numbers(charge)) < _LARGEST_CHARGE_C, "a charge in coulombs, near 1.6e-19")
-    place = cells["x_nm"], cells["y_nm"], cells["layer"]
-    order = np.lexsort(place)
-    same = np.logical_and.reduce([np.diff(values[order]) == 0 for values in place])
-    if same.any():
-        first = order[same.argmax()]
-        second = order[same.argmax() + 1]
+    document.require(charge, abs(document.numbers(charge)) < LARGEST_CHARGE_C, "a charge in coulombs, near 1.6e-19")
+    if pair := find_coincident(cells["x_nm"], cells["y_nm"], cells["layer"]):
+        first, second = pair
         where = f"x={cells['x_nm'][first]:g}, y={cells['y_nm'][first]:g}"
         other = document.lines[sections[first]] + 1
         document.fail(document.lines[sections[second]], f"this cell coincides with that of line {other}, at {where}")

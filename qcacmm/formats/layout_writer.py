@@ -1,4 +1,4 @@
-"""Writing layouts as QCADesigner 2.0 saves them."""
+"""Writing layouts as QCADesigner 2.0 saves them, or as text grids through `grid_writer`."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from qcacmm.formats.buses import format_buses
 from qcacmm.formats.files import PathLike, write_text
+from qcacmm.formats.grid_lines import has_grid_name
 from qcacmm.formats.layer_types import LayerType
 from qcacmm.model.cells import DOTS, ZONES
 from qcacmm.model.layout import Array, Function, HasLayout, Layout, Mode, layout_of
@@ -47,8 +48,17 @@ _BATCH_CELLS = 4096
 
 
 def write_layout(layout: Layout | HasLayout, path: PathLike, *, stamp: bool = False) -> None:
-    """Write a layout atomically. With `stamp`, a checksum shows later whether someone has edited it."""
-    write_text(path, format_layout(layout_of(layout)), stamp=stamp)
+    """Write a layout atomically: as a text grid if `path` ends in .grid or .txt, and otherwise for QCADesigner.
+
+    With `stamp`, a checksum shows later whether someone has edited it.
+    """
+    layout = layout_of(layout)
+    if has_grid_name(path):
+        from qcacmm.formats.grid_writer import format_grid
+
+        write_text(path, [format_grid(layout)], stamp=stamp)
+    else:
+        write_text(path, format_layout(layout), stamp=stamp)
 
 
 def format_layout(layout: Layout) -> Iterator[str]:

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from qcacmm.errors import QcacmmError
+from qcacmm.formats.grid_lines import GRID_SUFFIX
 
-_SUFFIX = ".qca"
+_SUFFIXES = ".qca", GRID_SUFFIX
+"""A grid beside the .qca file of its name is checked too, since either may have been edited."""
+
 _USUAL_FOLDER = Path("layouts")
 
 
@@ -18,18 +21,18 @@ def find_layouts(paths: Sequence[Path]) -> list[Path]:
     for path in paths:
         inside = _layouts_below(path) if path.is_dir() else [path]
         if not inside:
-            raise QcacmmError("this folder holds no .qca file", path)
+            raise QcacmmError("this folder holds no .qca file and no .grid file", path)
         files += inside
     return files
 
 
 def _layouts_nearby() -> list[Path]:
-    files = [path for path in sorted(Path().iterdir()) if path.suffix.lower() == _SUFFIX and not path.is_dir()]
+    files = [path for path in sorted(Path().iterdir()) if path.suffix.lower() in _SUFFIXES and not path.is_dir()]
     if _USUAL_FOLDER.is_dir():
         files += _layouts_below(_USUAL_FOLDER)
     if not files:
         remedy = "name one, or make one with `qcacmm generate --neurons 4`"
-        raise QcacmmError(f"no .qca file is here or in ./layouts; {remedy}")
+        raise QcacmmError(f"no .qca file or .grid file is here or in ./layouts; {remedy}")
     return files
 
 
@@ -48,5 +51,5 @@ def _layouts_below(folder: Path) -> list[Path]:
             continue
         seen.add(Path(parent).resolve())
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files += [Path(parent, name) for name in sorted(names) if name.lower().endswith(_SUFFIX)]
+        files += [Path(parent, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES)]
     return files

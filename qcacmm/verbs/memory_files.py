@@ -1,11 +1,13 @@
 """Writes a memory with all that QCADesigner needs to run it."""
 
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
 from qcacmm.errors import QcacmmError
 from qcacmm.formats import authorship
 from qcacmm.formats.files import PathLike, as_path
+from qcacmm.formats.grid_lines import has_grid_name
 from qcacmm.formats.layout_writer import write_layout
 from qcacmm.formats.options import write_options
 from qcacmm.formats.outputs import check_outputs
@@ -52,4 +54,6 @@ def write_memory(layout: Source, path: PathLike = "layout.qca", *, force: bool =
     write_layout(circuit, path, stamp=True)
     write_vectors(vectors, circuit, vectors_path, samples=options.samples, stamp=True)
     write_options(options, options_path, stamp=True)
+    if has_grid_name(path):
+        logging.getLogger("qcacmm").info("%s is a text grid. For QCADesigner, `convert` it to a .qca file.", path)
     return MemoryFiles(path, vectors_path, options_path, vectors, options)

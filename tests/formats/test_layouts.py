@@ -3,7 +3,7 @@ import re
 
 import numpy as np
 import pytest
-from circuits import edited, majority, saved, wire
+from circuits import assert_same, edited, majority, saved, wire
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,12 +14,6 @@ from qcacmm.formats.layout_writer import format_layout
 from qcacmm.model.layout import Bus, Function, Layout, Note, charges_for, make_cells, name_pins
 
 LABELS = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.just(" "), max_size=8).map(str.strip)
-
-
-def assert_same(a, b):
-    for field in a.cells.dtype.names:
-        assert np.array_equal(a.cells[field], b.cells[field]), field
-    assert (a.layers, a.buses, a.notes) == (b.layers, b.buses, b.notes)
 
 
 @pytest.fixture
