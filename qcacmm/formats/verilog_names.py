@@ -13,7 +13,8 @@ CLOCK = "clk"
 # The standard lets a tool refuse an identifier of over 1,024 letters. The rest is room for a suffix such as `_2`.
 _MOST_LETTERS = 1000
 # Preprocessors take these for a macro, a string, a comment or an attribute, even inside an escaped identifier.
-_PREPROCESSED = re.compile(r"""[`"]|(?<=/)[/*]|(?<=\()\*|\*(?=[/)])""")
+# Icarus takes a lone @ for `this`, and a lone # for `super`. Releases of Yosys differ on a leading backslash.
+_MISREAD = re.compile(r"""[`"]|(?<=/)[/*]|(?<=\()\*|\*(?=[/)])|^[@#]$|^\\""")
 # Those of IEEE 1800-2017, which include Verilog's, and then three that Icarus adds.
 _KEYWORDS = """
 accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before begin bind bins
@@ -69,7 +70,7 @@ def spell_apart(names: Sequence[str], spell: Callable[[str], str]) -> list[str]:
 
 
 def _spell(text: str) -> str:
-    return _PREPROCESSED.sub("_", ascii_word(text))[:_MOST_LETTERS] or "_"
+    return _MISREAD.sub("_", ascii_word(text))[:_MOST_LETTERS] or "_"
 
 
 def _escape(name: str) -> str:

@@ -62,8 +62,8 @@ class Words:
 
 
 def loosely(name: str) -> str:
-    """Return what the spellings of one name share. fiction leaves the backslash of a Verilog identifier in a label."""
-    return unicodedata.normalize("NFC", name).removeprefix("\\").casefold()
+    """Return what the spellings of one name share."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _split_number(pin: str) -> tuple[str, int] | None:
