@@ -128,7 +128,7 @@ class Netlist:
 
 
 def _initial_bits(module: Module) -> dict[Net, int]:
-    starts = {}
+    starts: dict[Net, int] = {}
     for wire in module["netnames"].values():
         digits = wire["attributes"].get("init", "")
         starts |= {net: int(digit) for net, digit in zip(wire["bits"], reversed(digits)) if digit in "01"}

@@ -167,7 +167,7 @@ def test_escaped_identifiers_match_their_pins(read):
         ("assign y = a / b;", [None, 0, None, 1]),
         ("assign y = a % b;", [None, 0, None, 0]),
         ("wire [2:0] v = 3'b101; assign y = v[{a, b}];", [1, 0, 1, None]),
-        ("reg m [1:2]; initial begin m[1] = 1; m[2] = 0; end assign y = m[{a, b}];", [None, 1, 0, None]),
+        ("reg m [0:2]; initial begin m[1] = 1; m[2] = 0; end assign y = m[{a, b}];", [None, 1, 0, None]),
         ("reg one = 1; assign y = a ~^ b & one;", [1, 0, 0, 1]),
     ],
 )
