@@ -1,0 +1,117 @@
+"""Solves a patch for each combination of the nets that drive it, and tries to overturn every result."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qcacmm.engines.packing.blocks import WIDTH
+from qcacmm.model.cells import Array
+from qcacmm.netlist.nets import NO_NET, Holding
+from qcacmm.netlist.patches import DRIVEN, HELD, RISING, Patch
+
+_STRONG_SHARE = 0.1
+"""A net with this share of the strongest one's sway always gets a column of the table."""
+
+_LATE_SWAY = 0.25
+"""The vector that arrives as zone 2 is read meets cells that are held already, so it counts for less."""
+
+_LEAST_DOUBT = 2e-3
+"""Every field is taken to be uncertain by this share, so that inputs which cancel give no result."""
+
+
+class Driver(NamedTuple):
+    """A net that acts on a patch, by one of its `column`s there. A `late` one is a pin with the next vector."""
+
+    column: int
+    late: bool
+
+
+class Outcome(NamedTuple):
+    """What a group's cells hold, shaped (rows, cells): undisturbed, and under the worst stray fields.
+
+    Bit k of a row's number is the value of driver k.
+    """
+
+    plain: Array
+    worst: Array
+
+
+class Bench:
+    """One patch, with the `holding` of its cells. `drivers` has the nets that act on it, the strongest first."""
+
+    def __init__(self, patch: Patch, holding: Holding, is_pin: Array, gains: Array) -> None:
+        self._patch = patch
+        self._gains = gains
+        is_given = patch.roles >= HELD
+        self._centres = holding.centres * is_given
+        self._swings = holding.swings * is_given
+        columns = np.flatnonzero(is_given & (holding.leaders != NO_NET))
+        _, firsts, numbers = np.unique(holding.leaders[columns], return_index=True, return_inverse=True)
+        self._net_of = np.full(len(is_given), len(firsts))
+        self._net_of[columns] = numbers
+
+        sways = np.bincount(numbers, (patch.sways * abs(self._swings))[columns]).tolist()
+        ranked = [(sway, Driver(column, False)) for sway, column in zip(sways, columns[firsts].tolist())]
+        self._meets_next_vector = patch.zone == 2 and is_pin.any()
+        if self._meets_next_vector:
+            ranked += [(sway * _LATE_SWAY, Driver(each.column, True)) for sway, each in ranked if is_pin[each.column]]
+        ranked.sort(key=lambda entry: (-round(entry[0], 9), entry[1]))
+        self.drivers = [driver for _, driver in ranked]
+        self.strong = sum(sway >= _STRONG_SHARE * ranked[0][0] for sway, _ in ranked)
+        self.strongest_sway = float((patch.sways * (abs(self._swings) + abs(self._centres))).max())
+        self._is_pin = is_pin
+
+        others = patch.wiring.others
+        doubts = holding.slacks * is_given + _LEAST_DOUBT * (abs(self._centres) + abs(self._swings))
+        self._least_strays = patch.outside + patch.add_up(abs(patch.wiring.weights) * doubts[others])
+        shape = len(is_given), len(firsts) + 1
+        places = np.ravel_multi_index((patch.owners, self._net_of[others]), shape)
+        fields = np.bincount(places, patch.wiring.weights * self._swings[others], shape[0] * shape[1])
+        self._fields = abs(fields.reshape(shape))
+
+    def solve(self, count: int) -> Outcome:
+        """Try each combination of the first `count` drivers. The others count as stray fields."""
+        own = self._patch.own
+        start, strays = self._given(count, late=False)
+        plain = self._latch(start, 0, self._gains)
+        against = -self._favoured(plain)
+        # The rising zone starts from what it held, which it forgets unless its cells hold each other.
+        start = np.where(self._patch.roles == RISING, against, start)
+        worst = self._latch(start, against * strays, self._gains)
+        if self._meets_next_vector:
+            later, strays = self._given(count, late=True)
+            plain = self._latch(np.where(self._is_pin, later, plain), 0, self._gains[-1:])
+            against[:, own] = -np.sign(plain[:, own])
+            worst = self._latch(np.where(self._is_pin, later, worst), against * strays, self._gains[-1:])
+        return Outcome(plain[:, own], worst[:, own])
+
+    def _given(self, count: int, late: bool) -> tuple[Array, Array]:
+        """Return the polarizations that each row starts from, and the largest stray field on each cell."""
+        rows = np.arange(1 << count)
+        levels = np.zeros((len(rows), self._fields.shape[1]))
+        for place, driver in enumerate(self.drivers[:count]):
+            if driver.late == late or not self._is_pin[driver.column]:
+                levels[:, self._net_of[driver.column]] = 2 * (rows >> place & 1) - 1
+        strays = self._least_strays + self._fields[:, levels[0] == 0].sum(axis=1)
+        return self._centres + self._swings * levels[:, self._net_of], strays
+
+    def _favoured(self, results: Array) -> Array:
+        """Return the sign in each cell that helps the group's result: the one that the group alone would give it."""
+        own = self._patch.own
+        return np.sign(self._latch(results * own, 0, self._gains, np.where(own, DRIVEN, self._patch.roles)))
+
+    def _latch(self, start: Array, strays: Array | float, gains: Array, roles: Array | None = None) -> Array:
+        from qcacmm.engines.kernels.latching import latch
+
+        rows, cells = start.shape
+        states = _in_lanes(start)
+        fields = _in_lanes(np.broadcast_to(strays, start.shape))
+        latch(self._patch.wiring, self._patch.roles if roles is None else roles, gains, fields, states)
+        return states.reshape(-1, cells, WIDTH).transpose(0, 2, 1).reshape(-1, cells)[:rows]
+
+
+def _in_lanes(values: Array) -> Array:
+    """Return rows of values, 16 side by side, as the kernel takes them. Fewer rows are repeated."""
+    rows, cells = values.shape
+    filled = np.tile(values, (max(WIDTH // rows, 1), 1)).reshape(-1, WIDTH, cells)
+    return np.array(filled.transpose(0, 2, 1), np.float32, order="C").reshape(len(filled), -1)
