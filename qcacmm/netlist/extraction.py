@@ -148,8 +148,8 @@ class _Extraction:
         unsure = [batch.signals for batch in netlist.batches if batch.cause]
         if not unsure:
             return np.empty(0, int)
-        signals = np.concatenate(unsure)
-        groups = np.unique(self.grouping.group_of[signals[netlist.needed[signals]] % len(self._functions)])
+        signals = np.intersect1d(np.concatenate(unsure), netlist.needed).astype(int)
+        groups = np.unique(self.grouping.group_of[signals % len(self._functions)])
         return groups[self._efforts[groups] < len(_EFFORTS) - 1]
 
 

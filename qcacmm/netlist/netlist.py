@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from qcacmm.model.cells import Array
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import BistableOptions
+from qcacmm.netlist.graphs import sources_first
 from qcacmm.netlist.nets import Holding
 from qcacmm.netlist.truths import Truth
 
@@ -74,24 +73,13 @@ class Netlist:
                 nodes[signal] = Node(tuple(map(Tap, sources, delays)), batch.truth, batch.cause)
         return nodes
 
+    def sources(self, signal: int) -> list[int]:
+        return [tap.signal for tap in self.nodes[signal].taps] if signal in self.nodes else []
+
     @cached_property
-    def needed(self) -> Array:
-        """For each number of a signal, whether an output depends on it."""
-        pairs = [(batch.signals.repeat(batch.sources.shape[1]), batch.sources.ravel()) for batch in self.batches]
-        sources_of: dict[int, list[int]] = {}
-        for signals, sources in pairs:
-            for signal, source in zip(signals.tolist(), sources.tolist()):
-                sources_of.setdefault(signal, []).append(source)
-        found = list(self.outputs.values())
-        while_found = set(found)
-        for signal in found:
-            for source in sources_of.get(signal, ()):
-                if source not in while_found:
-                    while_found.add(source)
-                    found.append(source)
-        needed = np.zeros(2 * len(self.layout.cells), bool)
-        needed[found] = True
-        return needed
+    def needed(self) -> list[int]:
+        """The outputs and all signals that they depend on, sources first."""
+        return sources_first(self.outputs.values(), self.sources)
 
     def cell_of(self, signal: int) -> int:
         return signal % len(self.layout.cells)
