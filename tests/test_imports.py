@@ -12,6 +12,7 @@ LAYERS = [
     {"formats", "cmm", "engines", "drawing"},
     {"analysis"},
     {"simulation"},
+    {"netlist"},
     {"verification"},
     {"sweeps", "reports"},
     {"verbs"},

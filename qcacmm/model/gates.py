@@ -112,6 +112,12 @@ def pack_cases(bits: Array) -> int:
     return int.from_bytes(np.packbits(np.asarray(bits) == 1, bitorder="little").tobytes(), "little")
 
 
+def counting(variables: int) -> list[int]:
+    """Return values for `Gates.evaluate` that go through every case: in case c, variable k has bit k of c."""
+    cases = np.arange(1 << variables)
+    return [pack_cases(cases >> place & 1) for place in range(variables)]
+
+
 def unpack_cases(value: int, cases: int) -> Array:
     """Return the row of bits in a number that `Gates.evaluate` gave."""
     data = np.frombuffer(value.to_bytes((cases + 7) // 8, "little"), np.uint8)

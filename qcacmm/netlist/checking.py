@@ -1,28 +1,45 @@
 """Compares a netlist with a run of a full engine: every table, in every cycle, on the inputs that it really got."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from qcacmm.engines.engine import Progress
 from qcacmm.model.cells import ZONES, Array
 from qcacmm.model.signals import THRESHOLD, UNKNOWN, VectorTable, read_samples
-from qcacmm.netlist.netlist import Netlist
+from qcacmm.netlist.netlist import Batch, Netlist
 from qcacmm.netlist.nets import NO_NET
-from qcacmm.netlist.unrolling import Moment
 from qcacmm.simulation.simulator import Simulator
 
 
 class Observation(NamedTuple):
     """The bit of every signal in each cycle of a run, by its number. A net whose cells disagree is UNKNOWN.
 
-    The pins have one cycle more than the others. From the cycle `settled` on, the cells that should be constant are.
+    The pins have one cycle more than the others. From the cycle `settled` on, each signal has had inputs that were
+    latched, and the cells that should be constant are.
     """
 
     bits: Array
     settled: int
 
 
-def observe(netlist: Netlist, simulator: Simulator, vectors: Array) -> Observation:
+class Reading(NamedTuple):
+    """For signals that share a table, shaped (signals, cycles): the row that each was in, and the bit that it took.
+
+    The row is UNKNOWN where an input was.
+    """
+
+    batch: Batch
+    rows: Array
+    seen: Array
+
+    @property
+    def predicted(self) -> Array:
+        return np.append(self.batch.truth, UNKNOWN)[self.rows]
+
+
+def observe(netlist: Netlist, simulator: Simulator, vectors: Array, progress: Progress | None = None) -> Observation:
     """Run `vectors` from power-up. The last only completes the cycle before it."""
     layout = netlist.layout
     count = len(layout.cells)
@@ -31,8 +48,8 @@ def observe(netlist: Netlist, simulator: Simulator, vectors: Array) -> Observati
     def keep(total: int, samples: int) -> Array:
         return read_samples(total, samples).T.ravel()[: ZONES * cycles]
 
-    quarters = simulator.snapshots(VectorTable(layout.input_names, vectors), keep).reshape(count, cycles, ZONES)
-    held = quarters[np.arange(count), :, layout.cells["zone"]]
+    quarters = simulator.snapshots(VectorTable(layout.input_names, vectors), keep, progress)
+    held = quarters.reshape(count, cycles, ZONES)[np.arange(count), :, layout.cells["zone"]]
     leaders, centres, swings, slacks = netlist.holding
 
     bits = np.full((2 * count, len(vectors)), UNKNOWN, np.int8)
@@ -42,35 +59,51 @@ def observe(netlist: Netlist, simulator: Simulator, vectors: Array) -> Observati
     bits[leaders[members[strays]], moments] = UNKNOWN
     bits[count:, :cycles] = np.where(abs(held) > THRESHOLD, held > 0, UNKNOWN)
     bits[layout.inputs] = vectors.T
+    _finish_late_nets(netlist, bits)
 
     # A constant takes some cycles to travel from its fixed cell.
     constants = np.flatnonzero(abs(centres) > slacks)
     is_right = held[constants] * centres[constants, None] > 0
     is_on_its_way = ~is_right[is_right[:, cycles // 2 :].all(axis=1)].all(axis=0)
-    return Observation(bits, int(np.flatnonzero(is_on_its_way).max(initial=-1)) + 1)
+    return Observation(bits, int(np.flatnonzero(is_on_its_way).max(initial=0)) + 1)
 
 
-def find_surprises(netlist: Netlist, observation: Observation, first: int, strictly: bool = False) -> list[Moment]:
-    """Return the signals that outputs depend on and that defied their tables, each with its first such cycle.
+def _finish_late_nets(netlist: Netlist, bits: Array) -> None:
+    """Take the tables' word for nets of zone 2 that the next vector overturns, and leave the check to the next zone.
 
-    Cycles before `first` are left out. So are unsure rows and unsure inputs, unless the comparison is made `strictly`.
+    They are read just as that vector arrives, and QCADesigner takes some samples to follow it.
     """
+    cycles = np.arange(bits.shape[1] - 1)
+    for batch in netlist.batches:
+        is_net = batch.signals < len(netlist.layout.cells)
+        if (batch.delays < 0).any() and is_net.all():
+            late = batch.of(netlist.layout.cells["zone"][batch.signals] == 2)
+            bits[late.signals, :-1] = _read(late, bits, cycles).predicted
+
+
+def read_tables(netlist: Netlist, observation: Observation, first: int) -> Iterator[Reading]:
+    """Yield what happened, from the cycle `first` on, to the signals that outputs depend on."""
     bits = observation.bits
-    cycles = np.arange(max(first, 1), bits.shape[1] - 1)
     is_needed = np.zeros(len(bits), bool)
     is_needed[netlist.needed] = True
-    surprises = []
     for batch in netlist.batches:
         chosen = is_needed[batch.signals]
-        if not chosen.any() or not len(cycles):
-            continue
-        signals = batch.signals[chosen]
-        inputs = bits[batch.sources[chosen, :, None], cycles - batch.delays[chosen, :, None]]
-        rows = (inputs.clip(0).astype(int) << np.arange(inputs.shape[1])[:, None]).sum(axis=1)
-        predicted = np.array(batch.truth)[rows]
-        is_claimed = (predicted != UNKNOWN) & (inputs != UNKNOWN).all(axis=1)
-        is_wrong = predicted != bits[signals[:, None], cycles]
-        defied = is_wrong | ~is_claimed if strictly else is_wrong & is_claimed
-        for place in np.flatnonzero(defied.any(axis=1)).tolist():
-            surprises.append(Moment(int(signals[place]), int(cycles[defied[place].argmax()])))
-    return sorted(surprises, key=lambda moment: (moment.cycle, netlist.zone_of(moment.signal), moment.signal))
+        if chosen.any():
+            yield _read(batch.of(chosen), bits, np.arange(first, bits.shape[1] - 1))
+
+
+def _read(batch: Batch, bits: Array, cycles: Array) -> Reading:
+    inputs = bits[batch.sources[..., None], cycles - batch.delays[..., None]]
+    rows = (inputs.astype(int) << np.arange(inputs.shape[1])[:, None]).sum(axis=1)
+    rows[(inputs == UNKNOWN).any(axis=1)] = UNKNOWN
+    return Reading(batch, rows, bits[batch.signals[:, None], cycles])
+
+
+def find_surprises(netlist: Netlist, observation: Observation) -> list[int]:
+    """Return the signals that outputs depend on, and that defied a sure row of their tables."""
+    surprises = []
+    for reading in read_tables(netlist, observation, observation.settled):
+        predicted = reading.predicted
+        is_wrong = (predicted != UNKNOWN) & (predicted != reading.seen)
+        surprises += reading.batch.signals[is_wrong.any(axis=1)].tolist()
+    return surprises

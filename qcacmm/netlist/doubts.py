@@ -5,23 +5,15 @@ from collections import defaultdict
 from qcacmm.errors import listing
 from qcacmm.model.checks import Finding
 from qcacmm.model.gates import Gates
-from qcacmm.model.signals import THRESHOLD
+from qcacmm.netlist.causes import REASONS
 from qcacmm.netlist.logic import Logic
 from qcacmm.netlist.satisfying import TooHardError, satisfy
-from qcacmm.netlist.tables import RACE, TOO_WIDE, UNDRIVEN, WEAK
 from qcacmm.netlist.unrolling import AnyPast, Moment, Unrolled
 
 _DEPTHS = 1, 2, 4, 8
 """A state that leads to an unsure row may be one that never comes about, which a longer past shows."""
 
 _MOST_TERMS = 8
-
-_REASONS = {
-    WEAK: f"its polarization stays at {THRESHOLD} or less, which is no logic value",
-    UNDRIVEN: "nothing drives it from the zone before, so it latches stray fields",
-    TOO_WIDE: "its zone has too many cells or inputs for a table",
-    RACE: "a slight stray field changes what it latches",
-}
 
 
 def find_doubts(logic: Logic) -> dict[str, Finding]:
@@ -93,4 +85,4 @@ def _condition(unrolled: Unrolled, past: AnyPast, origin: Moment, values: dict[i
 def describe_doubt(logic: Logic, signal: int, condition: str = "") -> Finding:
     netlist = logic.netlist
     cause = logic.gates[signal].cause
-    return Finding(cause, netlist.layout.site(netlist.cell_of(signal)), _REASONS[cause] + condition)
+    return Finding(cause, netlist.layout.site(netlist.cell_of(signal)), REASONS[cause] + condition)

@@ -9,6 +9,7 @@ from qcacmm.model.cells import ZONES, Array, Function
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import BistableOptions
 from qcacmm.netlist.digests import digest_rows
+from qcacmm.netlist.logic import Logic
 from qcacmm.netlist.netlist import Batch, Netlist
 from qcacmm.netlist.nets import NO_NET, Holding, Nets
 from qcacmm.netlist.patches import HELD, MOST_CELLS, NEXT, Grouping, Patch
@@ -25,8 +26,11 @@ class _Effort(NamedTuple):
 _EFFORTS = _Effort(0.02, 6), _Effort(0.002, 8), _Effort(1e-4, 10), _Effort(1e-8, 12)
 """A group that an output depends on is solved in ever larger patches, until its table is sure."""
 
-_MOST_VALUES = 1 << 20
-"""Rows times cells of one table: some seconds of work."""
+_MOST_VALUES = 1 << 19
+"""Rows times cells of one table: about a second of work."""
+
+_MOST_WORK = 30 * _MOST_VALUES
+"""The same, over all larger patches. A layout that is unsure everywhere gets no more."""
 
 
 def extract(layout: Layout, options: BistableOptions) -> Netlist:
@@ -70,6 +74,7 @@ class _Extraction:
         self._gains = [window_gains(grouping.options, zone) for zone in range(ZONES)]
         self._efforts = np.full(grouping.count, -1)
         self._solved: list[_Solved] = []
+        self._work = 0
 
     def try_harder(self, groups: Array) -> None:
         """Give some groups their next larger patch, and solve those and all that they change."""
@@ -114,9 +119,13 @@ class _Extraction:
         is_pin = self._functions[cells] == Function.INPUT
         bench = Bench(patch, self._nets.holding.of(cells), is_pin, self._gains[patch.zone])
         affordable = (_MOST_VALUES // len(cells)).bit_length() - 1
-        most_drivers = min(_EFFORTS[solved.effort].most_drivers, affordable)
-        wanted = is_output | _drives_next_zone(patch) | (solved.effort > 0)
-        return make_table(bench, wanted, is_output, most_drivers)
+        effort = _EFFORTS[solved.effort if self._work <= _MOST_WORK else 0]
+        most_drivers = min(effort.most_drivers, affordable)
+        if not solved.effort:
+            return make_table(bench, is_output | _drives_next_zone(patch), is_output, most_drivers)
+        table = make_table(bench, np.ones_like(is_output), is_output, most_drivers)
+        self._work += bench.rows_solved * len(cells)
+        return table
 
     def netlist(self) -> Netlist:
         batches = []
@@ -145,11 +154,10 @@ class _Extraction:
 
     def unsure_groups(self, netlist: Netlist) -> Array:
         """Return the groups on whose unsure rows an output depends, and that a larger patch may settle."""
-        unsure = [batch.signals for batch in netlist.batches if batch.cause]
-        if not unsure:
+        if self._work > _MOST_WORK or not any(batch.cause for batch in netlist.batches):
             return np.empty(0, int)
-        signals = np.intersect1d(np.concatenate(unsure), netlist.needed).astype(int)
-        groups = np.unique(self.grouping.group_of[signals % len(self._functions)])
+        cells = [netlist.cell_of(signal) for signal, gate in Logic(netlist).gates.items() if gate.cause]
+        groups = np.unique(self.grouping.group_of[cells])
         return groups[self._efforts[groups] < len(_EFFORTS) - 1]
 
 

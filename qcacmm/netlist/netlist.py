@@ -1,8 +1,11 @@
 """A layout as signals, each of which takes a bit once a clock cycle."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from qcacmm.model.cells import Array
 from qcacmm.model.layout import Layout
@@ -35,6 +38,9 @@ class Batch(NamedTuple):
     delays: Array
     truth: Truth
     cause: str
+
+    def of(self, chosen: Array) -> "Batch":
+        return Batch(self.signals[chosen], self.sources[chosen], self.delays[chosen], self.truth, self.cause)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -80,6 +86,16 @@ class Netlist:
     def needed(self) -> list[int]:
         """The outputs and all signals that they depend on, sources first."""
         return sources_first(self.outputs.values(), self.sources)
+
+    def with_nodes(self, nodes: Mapping[int, Node]) -> "Netlist":
+        """Return this netlist with other tables for some signals."""
+        is_kept = np.ones(2 * len(self.layout.cells), bool)
+        is_kept[list(nodes)] = False
+        batches = [batch.of(is_kept[batch.signals]) for batch in self.batches]
+        for signal, (taps, truth, cause) in nodes.items():
+            sources, delays = np.array(taps, int).reshape(1, len(taps), 2).transpose(2, 0, 1)
+            batches.append(Batch(np.array([signal]), sources, delays, truth, cause))
+        return replace(self, batches=batches)
 
     def cell_of(self, signal: int) -> int:
         return signal % len(self.layout.cells)

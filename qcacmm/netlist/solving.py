@@ -42,6 +42,7 @@ class Bench:
     def __init__(self, patch: Patch, holding: Holding, is_pin: Array, gains: Array) -> None:
         self._patch = patch
         self._gains = gains
+        self.rows_solved = 0
         is_given = patch.roles >= HELD
         self._centres = holding.centres * is_given
         self._swings = holding.swings * is_given
@@ -72,6 +73,7 @@ class Bench:
     def solve(self, count: int) -> Outcome:
         """Try each combination of the first `count` drivers. The others count as stray fields."""
         own = self._patch.own
+        self.rows_solved += 1 << count
         start, strays = self._given(count, late=False)
         plain = self._latch(start, 0, self._gains)
         against = -self._favoured(plain)

@@ -6,6 +6,7 @@ import numpy as np
 
 from qcacmm.model.cells import Array
 from qcacmm.model.signals import THRESHOLD, UNKNOWN
+from qcacmm.netlist.causes import RACE, TOO_WIDE, UNDRIVEN, WEAK
 from qcacmm.netlist.nets import NO_NET, Holding
 from qcacmm.netlist.solving import Bench, Driver, Outcome
 from qcacmm.netlist.truths import Truth, essential
@@ -20,11 +21,6 @@ _RUNGS_AN_OCTAVE = 48
 _FAINTEST = 1e-12
 _UNDRIVEN_SWAY = 0.012
 """Below this a group has no driver but leaks. A signal that crosses a gap of one cell has 0.03."""
-
-WEAK = "weak"
-UNDRIVEN = "undriven"
-TOO_WIDE = "too wide"
-RACE = "race"
 
 
 class Rule(NamedTuple):
