@@ -13,15 +13,11 @@ from qcacmm.netlist.nets import NO_NET
 from qcacmm.simulation.simulator import Simulator
 
 
-class Observation(NamedTuple):
-    """The bit of every signal in each cycle of a run, by its number. A net whose cells disagree is UNKNOWN.
+Observation = Array
+"""The bit of every signal in each cycle of a run, by its number. A net whose cells disagree is UNKNOWN.
 
-    The pins have one cycle more than the others. From the cycle `settled` on, each signal has had inputs that were
-    latched, and the cells that should be constant are.
-    """
-
-    bits: Array
-    settled: int
+The pins have one cycle more than the others.
+"""
 
 
 class Reading(NamedTuple):
@@ -50,7 +46,7 @@ def observe(netlist: Netlist, simulator: Simulator, vectors: Array, progress: Pr
 
     quarters = simulator.snapshots(VectorTable(layout.input_names, vectors), keep, progress)
     held = quarters.reshape(count, cycles, ZONES)[np.arange(count), :, layout.cells["zone"]]
-    leaders, centres, swings, slacks = netlist.holding
+    leaders, swings, _ = netlist.holding
 
     bits = np.full((2 * count, len(vectors)), UNKNOWN, np.int8)
     bits[:count, :cycles] = held * swings[:, None] > 0
@@ -60,12 +56,7 @@ def observe(netlist: Netlist, simulator: Simulator, vectors: Array, progress: Pr
     bits[count:, :cycles] = np.where(abs(held) > THRESHOLD, held > 0, UNKNOWN)
     bits[layout.inputs] = vectors.T
     _finish_late_nets(netlist, bits)
-
-    # A constant takes some cycles to travel from its fixed cell.
-    constants = np.flatnonzero(abs(centres) > slacks)
-    is_right = held[constants] * centres[constants, None] > 0
-    is_on_its_way = ~is_right[is_right[:, cycles // 2 :].all(axis=1)].all(axis=0)
-    return Observation(bits, int(np.flatnonzero(is_on_its_way).max(initial=0)) + 1)
+    return bits
 
 
 def _finish_late_nets(netlist: Netlist, bits: Array) -> None:
@@ -81,9 +72,8 @@ def _finish_late_nets(netlist: Netlist, bits: Array) -> None:
             bits[late.signals, :-1] = _read(late, bits, cycles).predicted
 
 
-def read_tables(netlist: Netlist, observation: Observation, first: int) -> Iterator[Reading]:
-    """Yield what happened, from the cycle `first` on, to the signals that outputs depend on."""
-    bits = observation.bits
+def read_tables(netlist: Netlist, bits: Observation, first: int = 1) -> Iterator[Reading]:
+    """Yield what happened to the signals that outputs depend on. In cycle 0 they latch the noise of power-up."""
     is_needed = np.zeros(len(bits), bool)
     is_needed[netlist.needed] = True
     for batch in netlist.batches:
@@ -102,7 +92,7 @@ def _read(batch: Batch, bits: Array, cycles: Array) -> Reading:
 def find_surprises(netlist: Netlist, observation: Observation) -> list[int]:
     """Return the signals that outputs depend on, and that defied a sure row of their tables."""
     surprises = []
-    for reading in read_tables(netlist, observation, observation.settled):
+    for reading in read_tables(netlist, observation):
         predicted = reading.predicted
         is_wrong = (predicted != UNKNOWN) & (predicted != reading.seen)
         surprises += reading.batch.signals[is_wrong.any(axis=1)].tolist()

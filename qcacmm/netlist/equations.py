@@ -1,5 +1,6 @@
 """Each output and each state of a circuit as a formula, with its timing."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from qcacmm.netlist.unrolling import AnyPast, Moment, Unrolled
 _MOST_TABLE_INPUTS = 11
 """A function of more moments than this is written as its gates compute it, with no search for a shorter form."""
 
+_LONGEST_NUMBER = 10
+
 _MOST_TERMS = 200
 """A longer formula is not written, since nobody would read it."""
 
@@ -28,7 +31,8 @@ class Equation:
     """What an output shows, or, if it `is_state`, what a loop holds after each vector.
 
     `delays` has, for each input pin that it depends on, the cycles by which it follows that pin. `formula` is None if
-    it would be too long, or if the output has no dependable function.
+    it would be too long, or if the output has no dependable function. `hold` is None where a loop is meant to combine
+    several vectors, for all that one can tell.
     """
 
     name: str
@@ -73,7 +77,8 @@ class Equations:
         """Each small function of pins alone, for vectors that are held."""
 
         inputs = logic.netlist.inputs
-        self._names = {pin: _Name(True, rank, name) for rank, (pin, name) in enumerate(inputs.items())}
+        ordered = sorted(inputs, key=lambda pin: _alphabetical(inputs[pin]))
+        self._names = {pin: _Name(True, rank, inputs[pin]) for rank, pin in enumerate(ordered)}
         self._shown: dict[int, int] = {}
         self._outputs = {}
         for name in sure:
@@ -191,14 +196,15 @@ class Equations:
         for moment in sorted(pins, key=lambda moment: (moment.signal, -moment.cycle)):
             pin = self._names[moment.signal].text
             delays[pin] = (*delays.get(pin, ()), shown_after - moment.cycle)
+        familiar = self._familiar(name, function, state)
         return Equation(
             name=name,
             formula=spell(substituted(function.expression, rename), _spell_term) if function.expression else None,
             is_state=state is not None,
             latency=latency,
-            hold=hold,
+            hold=hold if is_combinational or familiar or hold == 1 else None,
             delays=delays,
-            familiar=self._familiar(name, function, state),
+            familiar=familiar,
         )
 
     def _familiar(self, name: str, function: _Function, state: int | None) -> str:
@@ -215,6 +221,11 @@ class Equations:
         self.steady[name] = tuple(self._names[signals[place]].text for place in places), truth
         # A pin at several moments makes a filter, such as an edge detector, of what would be a constant or a wire.
         return name_gate(truth) if len(places) == len(pins) > 1 or len(function.moments) <= 1 else ""
+
+
+def _alphabetical(name: str) -> str:
+    """Return a key that puts a2 before a10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(_LONGEST_NUMBER), name.casefold())
 
 
 def _spell_term(variable: tuple[_Name, int]) -> str:

@@ -12,6 +12,8 @@ XOR = "^"
 MAJORITY = "maj"
 CHOICE = "?"
 
+_DUALS = {AND: OR, OR: AND, MAJORITY: MAJORITY}
+
 
 class Expression(NamedTuple):
     """An operator with its operands. A TERM has one, which is whatever names a variable.
@@ -47,16 +49,18 @@ def negated(expression: Expression) -> Expression:
     operator, operands = expression
     if operator == NOT:
         return operands[0]
-    inverted = sum(operand.operator == NOT for operand in operands) if operator in (AND, OR, MAJORITY) else -1
+    inverted = sum(operand.operator == NOT for operand in operands) if operator in _DUALS else -1
     if 2 * inverted >= len(operands):
-        dual = {AND: OR, OR: AND, MAJORITY: MAJORITY}[operator]
-        return join(dual, map(negated, operands))
+        return join(_DUALS[operator], map(negated, operands))
     return Expression(NOT, (expression,))
 
 
 def join(operator: str, operands: Iterable[Expression]) -> Expression:
     """Return an operator on its operands. A chain of one operator becomes a single one."""
     listed = list(operands)
+    if operator == CHOICE and listed[0].operator == NOT:
+        condition, if_one, if_zero = listed
+        listed = [negated(condition), if_zero, if_one]
     if operator in (MAJORITY, CHOICE):
         return Expression(operator, tuple(listed))
     inversions = 0
@@ -86,6 +90,8 @@ def spell(expression: Expression, name: Callable[[Any], str], *, verilog: bool =
         return name(operands[0])
     if not operands:
         return ("1'b" if verilog else "") + ("1" if expression == ONE else "0")
+    if operator in _DUALS and all(operand.operator == NOT for operand in operands):
+        return spell(Expression(NOT, (negated(expression),)), name, verilog=verilog)
     if operator != CHOICE:
         operands = tuple(sorted(operands, key=lambda operand: sorted(operand.terms)))
     if operator == MAJORITY and verilog:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from qcacmm.engines.packing.placing import STRONG
+from qcacmm.errors import QcacmmError
 from qcacmm.model.cells import ZONES, Array, Function
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import BistableOptions
 from qcacmm.netlist.digests import digest_rows
 from qcacmm.netlist.logic import Logic
 from qcacmm.netlist.netlist import Batch, Netlist
-from qcacmm.netlist.nets import NO_NET, Holding, Nets
+from qcacmm.netlist.nets import Holding, Nets
 from qcacmm.netlist.patches import HELD, MOST_CELLS, NEXT, Grouping, Patch
 from qcacmm.netlist.solving import Bench
 from qcacmm.netlist.tables import Table, make_table, no_table
@@ -25,6 +26,9 @@ class _Effort(NamedTuple):
 
 _EFFORTS = _Effort(0.02, 6), _Effort(0.002, 8), _Effort(1e-4, 10), _Effort(1e-8, 12)
 """A group that an output depends on is solved in ever larger patches, until its table is sure."""
+
+_MOST_ROUNDS = 1000
+"""Each round solves the groups whose drivers have changed. Ten are usual."""
 
 _MOST_VALUES = 1 << 19
 """Rows times cells of one table: about a second of work."""
@@ -89,11 +93,14 @@ class _Extraction:
                 fresh += [_Solved(patch, effort) for patch in self.grouping.patches(chosen, least_sway)]
         self._solved += fresh
         due = [(solved, np.arange(len(solved.keys))) for solved in fresh]
-        while due:
+        for _ in range(_MOST_ROUNDS):
             changed = np.zeros(len(self._functions), bool)
             changed[self._solve(due)] = True
             rows = [np.flatnonzero(changed[each.patch.cells[:, each.held]].any(axis=1)) for each in self._solved]
             due = [(solved, touched) for solved, touched in zip(self._solved, rows) if len(touched)]
+            if not due:
+                return
+        raise QcacmmError("the tables of its zones do not settle on one netlist", self.grouping.layout.source)
 
     def _solve(self, due: list[tuple[_Solved, Array]]) -> Array:
         """Renew the tables of some rows of some patches. Return the cells whose holding has changed."""
@@ -106,9 +113,8 @@ class _Extraction:
                     solved.tables[key] = self._table(solved, cells[0])
                 own = cells[:, solved.patch.own]
                 leaders, *values = solved.tables[key].holding
-                leading = np.where(leaders == NO_NET, NO_NET, own[:, leaders])
                 members.append(own.ravel())
-                holdings.append([leading.ravel(), *(np.tile(each, len(own)) for each in values)])
+                holdings.append([own[:, leaders].ravel(), *(np.tile(each, len(own)) for each in values)])
         return self._nets.update(np.concatenate(members), Holding(*map(np.concatenate, zip(*holdings))))
 
     def _table(self, solved: _Solved, cells: Array) -> Table:

@@ -36,6 +36,11 @@ _LATCHES: list[tuple[str, Callable[..., int]]] = [
     ("SR latch", lambda q, s, r: s or (q and not r)),
     ("SR latch", lambda q, s, r: (s or q) and not r),
     ("JK flip-flop", lambda q, j, k: not k if q else j),
+    ("gated T flip-flop", lambda q, enable, t: q ^ enable & t),
+    ("gated SR latch", lambda q, enable, s, r: s if enable and s != r else q),
+    ("gated SR latch", lambda q, enable, s, r: (s or (q and not r)) if enable else q),
+    ("gated SR latch", lambda q, enable, s, r: ((s or q) and not r) if enable else q),
+    ("gated JK flip-flop", lambda q, enable, j, k: (not k if q else j) if enable else q),
     ("CMM neuron", lambda q, x, y: q | x & y),
 ]
 

@@ -49,7 +49,7 @@ def learn_races(netlist: Netlist, observations: Sequence[Observation]) -> dict[i
     """Return new tables for the signals with a row that is a race, but that ended alike every time that it was met."""
     outcomes: dict[tuple[int, int], set[int]] = {}
     for observation in observations:
-        for batch, rows, seen in read_tables(netlist, observation, observation.bits.shape[1] // 2):
+        for batch, rows, seen in read_tables(netlist, observation, observation.shape[1] // 2):
             if batch.cause == RACE:
                 for signal, own_rows, bits in zip(batch.signals.tolist(), rows.tolist(), seen.tolist()):
                     for row, bit in zip(own_rows, bits):

@@ -19,18 +19,16 @@ _USUAL_SLACK = 0.04
 """The first guess at a held cell, which covers those of an ordinary wire."""
 
 _FREE_CHANGES = 6
-_MOST_CHANGES = 24
-"""After so many changes a cell only widens its claim, and then it claims nothing. So the search must end."""
+"""After so many changes a cell only widens its claim, so that rounding cannot keep a loop going."""
 
 
 class Holding(NamedTuple):
-    """For some cells: the polarization is `centres` + `swings` if the net is 1, and `centres` - `swings` if it is 0.
+    """For some cells: the polarization is `swings` if the net is 1, and its negative if the net is 0.
 
-    It may differ from that by `slacks`. A cell that follows no net has the leader NO_NET, and no swing.
+    It may differ from that by `slacks`. A fixed cell has the leader NO_NET, and its polarization as its swing.
     """
 
     leaders: Array
-    centres: Array
     swings: Array
     slacks: Array
 
@@ -49,8 +47,9 @@ class Nets:
         leaders[grouping.layout.inputs] = grouping.layout.inputs
         swings = _USUAL_STRENGTH * grouping.likely_signs()
         swings[grouping.layout.inputs] = 1
-        centres = np.where(cells["function"] == Function.FIXED, polarization_of(cells), 0)
-        self.holding = Holding(leaders, centres, swings, _USUAL_SLACK * free)
+        fixed = cells["function"] == Function.FIXED
+        swings[fixed] = polarization_of(cells[fixed])
+        self.holding = Holding(leaders, swings, _USUAL_SLACK * free)
         self._places = grouping.places
         self._changes = np.zeros(len(cells), int)
         self.digests = self._digest(np.arange(len(cells)))
@@ -58,22 +57,19 @@ class Nets:
     def update(self, cells: Array, new: Holding) -> Array:
         """Take on what the tables of some cells say of them, and return the cells that changed."""
         old = self.holding.of(cells)
-        gaps = abs(new.centres - old.centres) + abs(new.swings - old.swings)
+        gaps = abs(new.swings - old.swings)
         is_covered = (new.leaders == old.leaders) & (gaps + new.slacks <= old.slacks)
         is_equal = is_covered & (new.slacks == old.slacks)
         changes = self._changes[cells]
-        differs = np.where(changes < _FREE_CHANGES, ~is_equal, ~is_covered) & (changes <= _MOST_CHANGES)
+        differs = np.where(changes < _FREE_CHANGES, ~is_equal, ~is_covered)
         changed = cells[differs]
         self._changes[changed] += 1
-        is_lost = self._changes[changed] > _MOST_CHANGES
-        for values, news, anything in zip(self.holding, new, (NO_NET, 0, 0, 1)):
-            values[changed] = np.where(is_lost, anything, news[differs])
+        for values, news in zip(self.holding, new):
+            values[changed] = news[differs]
         self.digests[changed] = self._digest(changed)
         return changed
 
     def _digest(self, cells: Array) -> Array:
         """Return a digest of each cell's holding that is the same wherever its group lies."""
         leaders, *values = self.holding.of(cells)
-        has_net = leaders != NO_NET
-        offsets = (self._places[:, leaders] - self._places[:, cells]) * has_net
-        return digest(*offsets, has_net, *values)
+        return digest(*(self._places[:, leaders] - self._places[:, cells]), *values)

@@ -44,9 +44,10 @@ class Bench:
         self._gains = gains
         self.rows_solved = 0
         is_given = patch.roles >= HELD
-        self._centres = holding.centres * is_given
-        self._swings = holding.swings * is_given
-        columns = np.flatnonzero(is_given & (holding.leaders != NO_NET))
+        is_fixed = holding.leaders == NO_NET
+        self._fixed = holding.swings * is_fixed
+        self._swings = holding.swings * (is_given & ~is_fixed)
+        columns = np.flatnonzero(is_given & ~is_fixed)
         _, firsts, numbers = np.unique(holding.leaders[columns], return_index=True, return_inverse=True)
         self._net_of = np.full(len(is_given), len(firsts))
         self._net_of[columns] = numbers
@@ -59,11 +60,11 @@ class Bench:
         ranked.sort(key=lambda entry: (-round(entry[0], 9), entry[1]))
         self.drivers = [driver for _, driver in ranked]
         self.strong = sum(sway >= _STRONG_SHARE * ranked[0][0] for sway, _ in ranked)
-        self.strongest_sway = float((patch.sways * (abs(self._swings) + abs(self._centres))).max())
+        self.strongest_sway = float((patch.sways * abs(holding.swings) * is_given).max())
         self._is_pin = is_pin
 
         others = patch.wiring.others
-        doubts = holding.slacks * is_given + _LEAST_DOUBT * (abs(self._centres) + abs(self._swings))
+        doubts = (holding.slacks + _LEAST_DOUBT * abs(holding.swings)) * is_given
         self._least_strays = patch.outside + patch.add_up(abs(patch.wiring.weights) * doubts[others])
         shape = len(is_given), len(firsts) + 1
         places = np.ravel_multi_index((patch.owners, self._net_of[others]), shape)
@@ -83,7 +84,7 @@ class Bench:
         if self._meets_next_vector:
             later, strays = self._given(count, late=True)
             plain = self._latch(np.where(self._is_pin, later, plain), 0, self._gains[-1:])
-            against[:, own] = -np.sign(plain[:, own])
+            against[:, own] = -_sides(plain[:, own])
             worst = self._latch(np.where(self._is_pin, later, worst), against * strays, self._gains[-1:])
         return Outcome(plain[:, own], worst[:, own])
 
@@ -95,12 +96,12 @@ class Bench:
             if driver.late == late or not self._is_pin[driver.column]:
                 levels[:, self._net_of[driver.column]] = 2 * (rows >> place & 1) - 1
         strays = self._least_strays + self._fields[:, levels[0] == 0].sum(axis=1)
-        return self._centres + self._swings * levels[:, self._net_of], strays
+        return self._fixed + self._swings * levels[:, self._net_of], strays
 
     def _favoured(self, results: Array) -> Array:
         """Return the sign in each cell that helps the group's result: the one that the group alone would give it."""
         own = self._patch.own
-        return np.sign(self._latch(results * own, 0, self._gains, np.where(own, DRIVEN, self._patch.roles)))
+        return _sides(self._latch(results * own, 0, self._gains, np.where(own, DRIVEN, self._patch.roles)))
 
     def _latch(self, start: Array, strays: Array | float, gains: Array, roles: Array | None = None) -> Array:
         from qcacmm.engines.kernels.latching import latch
@@ -110,6 +111,11 @@ class Bench:
         fields = _in_lanes(np.broadcast_to(strays, start.shape))
         latch(self._patch.wiring, self._patch.roles if roles is None else roles, gains, fields, states)
         return states.reshape(-1, cells, WIDTH).transpose(0, 2, 1).reshape(-1, cells)[:rows]
+
+
+def _sides(polarizations: Array) -> Array:
+    """Return 1 or -1. A cell at exactly 0 gets a side too, since any stray field would tip it."""
+    return np.where(polarizations < 0, -1, 1)
 
 
 def _in_lanes(values: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from qcacmm.model.cells import Array
 from qcacmm.model.signals import THRESHOLD, UNKNOWN
 from qcacmm.netlist.causes import RACE, TOO_WIDE, UNDRIVEN, WEAK
-from qcacmm.netlist.nets import NO_NET, Holding
+from qcacmm.netlist.nets import Holding
 from qcacmm.netlist.solving import Bench, Driver, Outcome
 from qcacmm.netlist.truths import Truth, essential
 
@@ -60,21 +60,22 @@ def make_table(bench: Bench, wanted: Array, is_output: Array, most_drivers: int)
         cause = TOO_WIDE
     elif bench.strongest_sway < _UNDRIVEN_SWAY:
         cause = UNDRIVEN
-    leaders, bits = _find_nets(signs)
+    leaders, facings = _find_nets(outcome, signs)
     rules = []
     for member in np.flatnonzero(leaders == np.arange(len(leaders))).tolist():
         rules.append(_rule(bench, member, False, signs[:, member], cause))
     for member in np.flatnonzero(is_output).tolist():
         is_weak = cause == RACE and (abs(outcome.plain[:, member]) <= THRESHOLD).any()
         rules.append(_rule(bench, member, True, shown[:, member], WEAK if is_weak else cause))
-    return Table(rules, _holding(outcome, leaders, bits))
+    return Table(rules, _holding(outcome, signs != UNKNOWN, leaders, facings))
 
 
 def no_table(is_output: Array) -> Table:
-    """Return the table of a group that is too large to solve."""
-    rules = [Rule(member, True, (), (UNKNOWN,), TOO_WIDE) for member in np.flatnonzero(is_output).tolist()]
-    zeros = np.zeros(len(is_output))
-    return Table(rules, Holding(np.full(len(zeros), NO_NET), zeros, zeros, zeros + 1))
+    """Return the table of a group that is too large to solve: one net, which may hold anything."""
+    members = [(0, False), *((member, True) for member in np.flatnonzero(is_output).tolist())]
+    rules = [Rule(member, shown, (), (UNKNOWN,), TOO_WIDE) for member, shown in members]
+    ones = np.ones(len(is_output))
+    return Table(rules, Holding(np.zeros(len(ones), int), ones, ones))
 
 
 def _sure_bits(outcome: Outcome, least: float) -> Array:
@@ -84,16 +85,19 @@ def _sure_bits(outcome: Outcome, least: float) -> Array:
     return np.where(is_one | is_zero, is_one, UNKNOWN).astype(np.int8)
 
 
-def _find_nets(signs: Array) -> tuple[Array, Array]:
-    """Return each cell's leader, and that leader's bit in each row. A cell that never changes follows no net."""
+def _find_nets(outcome: Outcome, signs: Array) -> tuple[Array, Array]:
+    """Return each cell's leader, and 1 if it follows that or -1 if it holds the inverse.
+
+    Cells that never change form a net too, and so do those that are never sure. The tables after them then cover both
+    values, and a loop cannot talk itself into being constant, or unsure.
+    """
     is_sure = signs != UNKNOWN
-    first_sure = signs[is_sure.argmax(axis=0), np.arange(signs.shape[1])]
-    patterns = np.where(is_sure, signs ^ first_sure, UNKNOWN).T.copy()
-    firsts: dict[bytes, int] = {}
-    leaders = np.array([firsts.setdefault(pattern.tobytes(), member) for member, pattern in enumerate(patterns)])
-    bits = signs[:, leaders]
-    leaders[~patterns.any(axis=1)] = NO_NET
-    return leaders, bits
+    likely = np.where(is_sure, signs, outcome.worst > 0)
+    firsts = likely[is_sure.argmax(axis=0), np.arange(signs.shape[1])]
+    patterns = np.where(is_sure.any(axis=0), np.where(is_sure, signs ^ firsts, UNKNOWN), 2 + (likely ^ firsts))
+    seen: dict[bytes, int] = {}
+    leaders = np.array([seen.setdefault(pattern.tobytes(), member) for member, pattern in enumerate(patterns.T)])
+    return leaders, np.where(firsts == firsts[leaders], 1, -1)
 
 
 def _rule(bench: Bench, member: int, is_output: bool, column: Array, cause: str) -> Rule:
@@ -102,22 +106,15 @@ def _rule(bench: Bench, member: int, is_output: bool, column: Array, cause: str)
     return Rule(member, is_output, drivers, truth, cause if UNKNOWN in truth else "")
 
 
-def _holding(outcome: Outcome, leaders: Array, bits: Array) -> Holding:
-    """Return the range of each cell's polarization, as one of `Holding`'s claims."""
+def _holding(outcome: Outcome, is_sure: Array, leaders: Array, facings: Array) -> Holding:
+    """Return the range of each cell's strength. The weakest counts the sure rows only."""
+    plain, worst = abs(outcome.plain), abs(outcome.worst)
     # Stray fields can help as much as they can harm.
-    favoured = (2 * outcome.plain - outcome.worst).clip(-1, 1)
-    values = np.stack([outcome.plain, outcome.worst, favoured]).astype(float)
-    is_sure = bits != UNKNOWN
-    # Seen from a net that is 1, as a polarization and its inverse are about as strong.
-    facing = np.where((bits == 0) & (leaders != NO_NET), -values, values)
-    signs = np.sign((facing[0] * is_sure).sum(axis=0))
-    weakest = _rounded(np.where(is_sure, abs(values[:2]), 1).min(axis=(0, 1)), np.floor)
-    strongest = _rounded(abs(values).max(axis=(0, 1)), np.ceil)
-    weakest[~is_sure.any(axis=0)] = strongest[~is_sure.any(axis=0)]
-    middles = np.where(signs == 0, 1, signs) * (weakest + strongest) / 2
-    has_net = leaders != NO_NET
-    return Holding(leaders, middles * ~has_net, middles * has_net, (strongest - weakest) / 2)
+    favoured = np.minimum(plain + abs(plain - worst), 1)
+    strongest = _rounded(favoured.max(axis=0), np.ceil)
+    weakest = _rounded(np.where(is_sure, np.minimum(plain, worst), strongest).min(axis=0), np.floor)
+    return Holding(leaders, facings * (weakest + strongest) / 2, (strongest - weakest) / 2)
 
 
 def _rounded(strengths: Array, to_whole: np.ufunc) -> Array:
-    return 2 ** (to_whole(np.log2(np.maximum(strengths, _FAINTEST)) * _RUNGS_AN_OCTAVE) / _RUNGS_AN_OCTAVE)
+    return 2 ** (to_whole(np.log2(np.maximum(strengths, _FAINTEST, dtype=float)) * _RUNGS_AN_OCTAVE) / _RUNGS_AN_OCTAVE)

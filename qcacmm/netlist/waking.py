@@ -49,9 +49,9 @@ def first_bits(recovery: Recovery, signals: Sequence[int]) -> list[Truth]:
 def _wake(recovery: Recovery, vectors: Array, signals: Sequence[int], lasting: Sequence[int]) -> Array:
     """Return the first bits of one run. The `lasting` signals feed loops, and the others only pass noise on."""
     observation = recovery.observe(vectors)
-    bits = observation.bits[signals, 0]
+    bits = observation[signals, 0]
     astray = [np.empty(0, int)]
-    for reading in read_tables(recovery.netlist, observation, 1):
+    for reading in read_tables(recovery.netlist, observation):
         is_astray = (reading.predicted != reading.seen) | (reading.seen == UNKNOWN)
         astray.append(reading.batch.signals[is_astray.any(axis=1)])
     strays = np.concatenate(astray)
