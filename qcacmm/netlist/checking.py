@@ -12,7 +12,6 @@ from qcacmm.netlist.netlist import Batch, Netlist
 from qcacmm.netlist.nets import NO_NET
 from qcacmm.simulation.simulator import Simulator
 
-
 Observation = Array
 """The bit of every signal in each cycle of a run, by its number. A net whose cells disagree is UNKNOWN.
 

@@ -65,7 +65,11 @@ class Explanation:
 
 
 def explain(
-    layout: Source, options: CosineOptions | PathLike | None = None, *, progress: Progress | None = None, **settings: Any
+    layout: Source,
+    options: CosineOptions | PathLike | None = None,
+    *,
+    progress: Progress | None = None,
+    **settings: Any,
 ) -> Explanation:
     """Recover what a layout computes from its cells. `options` and `settings` are as for `Circuit.changed`."""
     simulator = Simulator(layout, options, **settings)

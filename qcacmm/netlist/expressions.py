@@ -90,7 +90,7 @@ def spell(expression: Expression, name: Callable[[Any], str], *, verilog: bool =
         return name(operands[0])
     if not operands:
         return ("1'b" if verilog else "") + ("1" if expression == ONE else "0")
-    if operator in _DUALS and all(operand.operator == NOT for operand in operands):
+    if _has_only_inverses(expression):
         return spell(Expression(NOT, (negated(expression),)), name, verilog=verilog)
     if operator != CHOICE:
         operands = tuple(sorted(operands, key=lambda operand: sorted(operand.terms)))
@@ -102,7 +102,8 @@ def spell(expression: Expression, name: Callable[[Any], str], *, verilog: bool =
     parts = []
     for operand in operands:
         text = spell(operand, name, verilog=verilog)
-        is_closed = operand.operator in (TERM, NOT) or (operand.operator == MAJORITY and not verilog)
+        is_call = operand.operator == MAJORITY and not verilog
+        is_closed = operand.operator in (TERM, NOT) or is_call or _has_only_inverses(operand)
         is_bare = is_closed or operator == MAJORITY or (operator, operand.operator) == (OR, AND)
         parts.append(text if is_bare else f"({text})")
     if operator == NOT:
@@ -112,3 +113,8 @@ def spell(expression: Expression, name: Callable[[Any], str], *, verilog: bool =
     if operator == CHOICE:
         return "{} ? {} : {}".format(*parts)
     return f" {operator} ".join(parts)
+
+
+def _has_only_inverses(expression: Expression) -> bool:
+    """Tell whether one sign can stand before the whole, as in a NAND."""
+    return expression.operator in _DUALS and all(operand.operator == NOT for operand in expression.operands)

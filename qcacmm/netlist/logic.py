@@ -31,7 +31,9 @@ class Logic:
             self._shorten()
         self.outputs = {name: self.follow(signal) for name, signal in netlist.outputs.items()}
         ends = [wire.source for wire in self.outputs.values() if wire.source is not None]
-        self.gates = {signal: self.gates[signal] for signal in sources_first(ends, self.sources) if signal in self.gates}
+        self.gates = {
+            signal: self.gates[signal] for signal in sources_first(ends, self.sources) if signal in self.gates
+        }
 
     def sources(self, signal: int) -> list[int]:
         return [tap.signal for tap in self.gates[signal].taps] if signal in self.gates else []
@@ -39,7 +41,7 @@ class Logic:
     @cached_property
     def states(self) -> set[int]:
         """Gates that hold the circuit's state: each loop passes through one. Those that outputs show come first."""
-        shown = {wire.source for wire in self.outputs.values()}
+        shown = {wire.source for wire in self.outputs.values() if wire.source is not None}
         return cut_loops(self.gates, self.sources, shown)
 
     def follow(self, signal: int) -> Wire:

@@ -1,6 +1,6 @@
 """Finds a short expression for a truth table, in which UNKNOWN entries may be anything.
 
-Here a table is an array with an axis for each input. Inputs are taken out of it for as long as one of the rules applies.
+Here a table is an array with an axis for each input. Inputs are taken out of it while any rule applies.
 """
 
 from collections.abc import Callable, Iterator

@@ -17,7 +17,7 @@ _REMEMBERED = 4096
 def essential(truth: Truth) -> tuple[tuple[int, ...], Truth]:
     """Return the inputs that matter, and the table over those alone."""
     table = np.array(truth)
-    kept = []
+    kept: list[int] = []
     for place in range(len(truth).bit_length() - 1):
         halves = table.reshape(-1, 2, 1 << len(kept))
         if (halves[:, 0] == halves[:, 1]).all():
