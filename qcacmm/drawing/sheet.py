@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from qcacmm.drawing import labels
@@ -43,6 +44,7 @@ _STRAY_WIDTHS = 100
 _MOST_LABELS = 600
 _MEMORY_PIN = re.compile(r"M\d+_\d+")
 _FAINT = "0.35"
+_ALL_LAYERS = "all layers"
 
 
 class Style(NamedTuple):
@@ -54,10 +56,19 @@ class Style(NamedTuple):
 
 
 class _Panel(NamedTuple):
-    """`members` index the cells of the layout."""
+    """`members` index the cells of the layout. The panel's axes go by its `name`."""
 
     title: str
     members: Array
+    name: str = _ALL_LAYERS
+
+
+def layer_axes(figure: Figure, layer: int) -> Axes:
+    """Return the panel of a layout's figure that shows a layer. It counts in nm, with y downwards.
+
+    A layer without cells has no panel of its own, and gets the first.
+    """
+    return next((axes for axes in figure.axes if axes.get_label() == f"layer {layer}"), figure.axes[0])
 
 
 class Sheet:
@@ -86,6 +97,7 @@ class Sheet:
         for place, panel in enumerate(panels):
             row, column = divmod(place, across)
             axes = self._add_panel(panel.title, indent_in + column * self._panel_width_in, _HEAD_IN + row * row_in)
+            axes.set_label(panel.name)
             cells = layout.cells[panel.members]
             painter = draw_cells(axes, cells, layout.cell_size_nm, self._inches_per_nm, style.overlay)
             self._painters.append((panel.members, painter))
@@ -203,7 +215,7 @@ def _divide(layout: Layout, overlay: bool, is_stray: Array) -> list[_Panel]:
     panels = []
     for layer in layers:
         members = np.flatnonzero((layout.cells["layer"] == layer) & ~is_stray)
-        panels.append(_Panel(f"layer {layer}: {shorten(layout.layers[layer])}", members))
+        panels.append(_Panel(f"layer {layer}: {shorten(layout.layers[layer])}", members, f"layer {layer}"))
     return panels
 
 
