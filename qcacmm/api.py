@@ -20,6 +20,8 @@ from qcacmm.model.layout import Function, Layout, Site
 from qcacmm.model.options import BistableOptions, CoherenceOptions, EnergyOptions, ReplayOptions, WindowsReplayOptions
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.model.yields import Sweep
+from qcacmm.netlist.equations import Equation
+from qcacmm.netlist.explanation import Explanation, explain
 from qcacmm.reports.verdicts import Verdict
 from qcacmm.simulation.circuit import Circuit, default_options
 from qcacmm.simulation.runs import simulate
@@ -45,6 +47,8 @@ __all__ = [
     "CoherenceOptions",
     "EnergyOptions",
     "EnergyResult",
+    "Equation",
+    "Explanation",
     "Finding",
     "Function",
     "Layout",
@@ -71,6 +75,7 @@ __all__ = [
     "diagnose",
     "draw",
     "energy",
+    "explain",
     "format_comparison",
     "format_traces",
     "generate",

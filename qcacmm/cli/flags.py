@@ -9,6 +9,7 @@ import click
 
 from qcacmm import limits
 from qcacmm.formats import authorship
+from qcacmm.formats.expectations import as_expectation
 from qcacmm.formats.numbers import parse_number
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -81,6 +82,10 @@ def _parse_latency(_: click.Context, __: click.Parameter, values: Sequence[str])
         raise click.BadParameter("give one whole number of cycles, or NAME=CYCLES for each output") from None
 
 
+def _parse_expectation(_: click.Context, __: click.Parameter, value: str | None) -> Path | str | None:
+    return None if value is None else as_expectation(value)
+
+
 def _parse_cycles(_: click.Context, __: click.Parameter, value: str | None) -> slice | None:
     if value is None:
         return None
@@ -125,15 +130,15 @@ latency = click.option(
 )
 expect = click.option(
     "--expect",
-    type=FILE,
-    metavar="TABLE",
-    help="CSV of inputs and expected outputs.  [default: NAME.csv beside the layout]",
+    metavar="SPEC",
+    callback=_parse_expectation,
+    help="A formula such as 'y = a & b', a Verilog file, or a CSV table.  [default: NAME.csv or NAME.v]",
 )
 hold = click.option(
     "--hold",
     type=click.IntRange(1, limits.HOLD),
     metavar="N",
-    help="Apply each row of the table for N cycles.  [default: the table's own, or 1]",
+    help="Apply each vector for N cycles.  [default: the table's own, or 1]",
 )
 table = combine(
     expect,

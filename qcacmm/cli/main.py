@@ -19,7 +19,8 @@ INTERRUPTED = 130
 _COMMANDS = {
     "generate": "Write the layout of a correlation matrix memory.",
     "simulate": "Simulate any layout and print its logic values.",
-    "verify": "Check layouts against the Boolean model or a table.",
+    "verify": "Check layouts against a formula, Verilog, a table or the Boolean model.",
+    "explain": "Recover what a layout computes, as formulas or Verilog.",
     "recall": "Store patterns in a simulated memory and recall them.",
     "info": "Measure and compare layouts, and list likely mistakes.",
     "draw": "Draw a layout, its state at a moment, or an animation.",

@@ -1,6 +1,7 @@
 """qcacmm verify."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,16 @@ from qcacmm.cli.engine_flags import engine_flags
 from qcacmm.cli.main import ERROR, FAILED
 from qcacmm.cli.terminal import print_json, print_mismatches, progress_bar
 from qcacmm.formats import authorship
-from qcacmm.formats.options import SETTINGS_SUFFIX
 from qcacmm.formats.outputs import check_outputs
 from qcacmm.formats.vectors import write_vectors
 from qcacmm.model.checks import Report
 from qcacmm.model.layout import Layout
 from qcacmm.reports.json_values import describe_verdicts
 from qcacmm.reports.verdicts import Verdict
+from qcacmm.simulation.circuit import files_beside
 from qcacmm.verbs.verifying import find_files, verify_file, write_verdicts
 
 _COLOURS = {"pass": "green", "fail": "red", "marginal": "magenta", "error": "yellow"}
-_SUFFIXES_BESIDE = ".csv", ".CSV", SETTINGS_SUFFIX
 
 
 @click.command("verify")
@@ -55,20 +55,21 @@ def command(
 ) -> None:
     """Simulate layouts as they are on disk, and compare every signal with what it should be.
 
-    A generated memory is compared with the Boolean model, and any other circuit with a table. It must work in the
-    converged model and in QCADesigner's own runs, unless --engine names one engine. With no LAYOUT, every .qca file
-    here and in ./layouts is checked. The exit code is 0 for PASS, 1 for FAIL or MARGINAL, and 2 if any check could not
-    run.
+    A generated memory is compared with the Boolean model, and any other circuit with a formula, a Verilog module or a
+    table. It must work in the converged model and in QCADesigner's own runs, unless --engine names one engine. A proof
+    covers the vectors that are not run. With no LAYOUT, every .qca and .grid file here and in ./layouts is checked. The
+    exit code is 0 for PASS, 1 for FAIL or MARGINAL, and 2 if any check could not run.
 
     \b
     Examples:
       qcacmm verify
+      qcacmm verify examples/majority.qca --expect 'y = maj(a, b, c)'
       qcacmm verify layout.qca --engine qcadesigner --seeds 8 --junit results.xml
     """
     files = find_files(paths, traces, keywords)
     check_outputs(
         [(junit, authorship.JUNIT), (page, (".html", ".htm")), (save_vectors, authorship.VECTORS)],
-        [*files, *_files_beside(files), traces, keywords["expect"], keywords["options"]],
+        [*files, *chain(*map(files_beside, files)), traces, keywords["expect"], keywords["options"]],
         force,
     )
     if save_vectors and (len(files) > 1 or files == [traces]):
@@ -100,12 +101,6 @@ def command(
         context.exit(ERROR)
     if set(statuses) != {"pass"}:
         context.exit(FAILED)
-
-
-def _files_beside(files: list[Path]) -> list[Path]:
-    """Return the tables and settings that are read without being named."""
-    beside = [path.parent / (path.stem + suffix) for path in files for suffix in _SUFFIXES_BESIDE]
-    return [path for path in beside if path.is_file()]
 
 
 def _without_layout(verdict: Verdict) -> Verdict:

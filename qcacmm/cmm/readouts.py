@@ -1,7 +1,9 @@
 """The ways in which a memory's columns answer a cue. Each has its timing and its Boolean model, and knows no cells."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral
 from typing import ClassVar, NamedTuple
 
@@ -9,6 +11,7 @@ import numpy as np
 
 from qcacmm.cmm import reference
 from qcacmm.errors import QcacmmError, require_type
+from qcacmm.model.gates import FALSE, TRUE, Gates, invert
 from qcacmm.model.layout import Array
 
 
@@ -75,6 +78,10 @@ class Readout(ABC):
     def answers(self, cues: Array, matrices: Array, tapped: bool = False) -> Answers:
         """Return the answers to `cues`, shaped (vectors, rows), from `matrices`, shaped (vectors, rows, columns)."""
 
+    @abstractmethod
+    def answer_gate(self, gates: Gates, cues: Sequence[int], stored: Sequence[int]) -> int:
+        """Return the literal of one column's answer, from those of each row's x and of its memory."""
+
 
 @dataclass(frozen=True)
 class Serial(Readout):
@@ -106,6 +113,9 @@ class Serial(Readout):
             taps.append(wire[:, 0].copy())
         return Answers(np.stack(taps, axis=1) if tapped else wire, lags)
 
+    def answer_gate(self, gates: Gates, cues: Sequence[int], stored: Sequence[int]) -> int:
+        return gates.any_of(map(gates.both, cues, stored))
+
 
 @dataclass(frozen=True)
 class Willshaw(Readout):
@@ -119,6 +129,9 @@ class Willshaw(Readout):
 
     def answers(self, cues: Array, matrices: Array, tapped: bool = False) -> Answers:
         return _at_once(reference.willshaw(reference.column_sums(cues, matrices), cues))
+
+    def answer_gate(self, gates: Gates, cues: Sequence[int], stored: Sequence[int]) -> int:
+        return gates.all_of(map(gates.either, map(invert, cues), stored))
 
 
 @dataclass(frozen=True)
@@ -144,6 +157,13 @@ class Threshold(Readout):
 
     def answers(self, cues: Array, matrices: Array, tapped: bool = False) -> Answers:
         return _at_once(reference.at_least(reference.column_sums(cues, matrices), self.level))
+
+    def answer_gate(self, gates: Gates, cues: Sequence[int], stored: Sequence[int]) -> int:
+        # Entry k says whether at least k rows have answered so far.
+        counts = [TRUE] + [FALSE] * self.level
+        for hit in map(gates.both, cues, stored):
+            counts[1:] = [gates.either(same, gates.both(fewer, hit)) for fewer, same in pairwise(counts)]
+        return counts[-1]
 
 
 READOUTS: dict[str, type[Readout]] = {kind.name: kind for kind in (Serial, Willshaw, Threshold)}

@@ -60,6 +60,13 @@ def to_table(design: Design, stream: Stream) -> VectorTable:
     return VectorTable(tuple(design.spec.input_names), bits)
 
 
+def to_stream(design: Design, vectors: Array) -> Stream:
+    """Return rows of bits, in the order of the memory's input names, as a stream."""
+    spec = design.spec
+    x, y, clear = np.split(vectors.astype(bool), [spec.rows, spec.rows + spec.columns], axis=1)
+    return Stream(x, y, clear.sum(axis=1) > 0)
+
+
 class _History(NamedTuple):
     """The Boolean model's run, a vector a row. Each array starts `early` vectors before vector 0.
 
@@ -82,10 +89,10 @@ def _run_model(design: Design, stimulus: VectorTable) -> _History:
     bits = np.pad(stimulus.bits[:, columns], ((early, early), (0, 0)))
     cycles = np.arange(early + len(stimulus.bits))[:, None] + delays
     vectors = bits[cycles, np.arange(len(delays))].astype(bool)
-    x, y, clear = np.split(vectors, [spec.rows, spec.rows + spec.columns], axis=1)
-    before, after = reference.remember(Stream(x, y, clear.sum(axis=1) > 0))
+    stream = to_stream(design, vectors)
+    before, after = reference.remember(stream)
     recalled_from = after if design.timing.reads == "new" else before
-    return _History(early, vectors, x, after, recalled_from)
+    return _History(early, vectors, stream.x, after, recalled_from)
 
 
 def partial_answers(design: Design, stimulus: VectorTable, slot: int, column: int) -> list[int]:

@@ -26,6 +26,7 @@ LAYOUT = Kind("a layout", rb"\[VERSION\]|" + re.escape(GRID_TITLE.encode()), sta
 VECTORS = Kind("a vector table", rb"%%VECTOR TABLE%%", stamped=True)
 OPTIONS = Kind("an option file", rb"\[\w+_OPTIONS\]", stamped=True)
 TABLE = Kind("a table", rb"", stamped=True)
+_VERILOG = Kind("a Verilog module", rb"// The netlist of a QCA layout", stamped=True)
 JUNIT = Kind("a JUnit report", rb'<\?xml.{0,1000}<testsuite name="qcacmm verify"')
 
 FIGURES = ".svg", ".png", ".pdf"
@@ -35,6 +36,8 @@ _PAGE = Kind("a report", rb"<!DOCTYPE html>.{0,1000}<title>qcacmm verify")
 BY_SUFFIX = {
     ".html": _PAGE,
     ".htm": _PAGE,
+    ".v": _VERILOG,
+    ".sv": _VERILOG,
     # QCADesigner ends each line of samples with a space, and we do not.
     ".sim": Kind("results", rb"\[SIMULATION_OUTPUT\].{0,1000}?\[TRACE_DATA\]\s+(\S+ ){4}\S+\r?\n"),
     ".csv": Kind("traces", rb"sample,cycle,([^\n]*,)?CLOCK 0,CLOCK 1,CLOCK 2,CLOCK 3\r?\n"),

@@ -1,4 +1,7 @@
-"""Comments by which a table states its own timing: `# hold=2`, `# latency=3` and `# latency=NAME=3`."""
+"""Comments by which a table states its own timing: `# hold=2`, `# latency=3` and `# latency=NAME=3`.
+
+In Verilog they start with `//`.
+"""
 
 import re
 from typing import NamedTuple
@@ -9,7 +12,7 @@ from qcacmm.formats.files import PathLike
 from qcacmm.model.checks import Latency
 
 # A spreadsheet may quote the comment, and pads its row with separators.
-_LINE = re.compile(r'[\s"]*#\s*(hold|latency)\s*=', re.IGNORECASE)
+_LINE = re.compile(r'[\s"]*(?:#|//)\s*(hold|latency)\s*=', re.IGNORECASE)
 _DIRECTIVE = re.compile(r'\b(hold|latency)\s*=\s*(?:([^\s=,;"]+)\s*=\s*)?([^\s,;|"]*)', re.IGNORECASE)
 _RANGES = {"hold": (1, limits.HOLD), "latency": (-1, limits.CYCLES)}
 

@@ -22,7 +22,7 @@ TRACES_START = "sample,cycle,"
 TRIALS_HEADER = "kind,level,trial,passed,failures,weakest,signal,cycle,recall,study\n"
 """How our two kinds of CSV begin, which tells them from a user's tables."""
 
-_STAMP = "# Written by qcacmm. Checksum of the lines above: "
+_STAMP = " Written by qcacmm. Checksum of the lines above: "
 _CHUNK_LETTERS = 1 << 18
 _LONGEST_LINE = 1 << 26
 _START_LETTERS = 4096
@@ -138,8 +138,8 @@ def _removing(path: Path) -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def write_text(path: PathLike, pieces: Iterable[str], *, stamp: bool = False) -> None:
-    """Write a text file atomically. With `stamp`, a last line lets `is_unedited` recognise it."""
+def write_text(path: PathLike, pieces: Iterable[str], *, stamp: bool = False, comment: str = "#") -> None:
+    """Write a text file atomically. With `stamp`, a `comment` at its end lets `is_unedited` recognise it."""
     checksum = hashlib.sha256()
     with replacing(path) as file:
         for piece in pieces:
@@ -148,7 +148,7 @@ def write_text(path: PathLike, pieces: Iterable[str], *, stamp: bool = False) ->
             if stamp:
                 checksum.update(data)
         if stamp:
-            file.write(f"{_STAMP}{checksum.hexdigest()}\n".encode())
+            file.write(f"{comment}{_STAMP}{checksum.hexdigest()}\n".encode())
 
 
 def is_unedited(path: PathLike) -> bool:
@@ -164,7 +164,7 @@ def is_unedited(path: PathLike) -> bool:
             last = chunk[cut:]
     except QcacmmError:
         return False
-    return last == f"{_STAMP}{checksum.hexdigest()}\n"
+    return last.lstrip("#/") == f"{_STAMP}{checksum.hexdigest()}\n"
 
 
 def choose_by_suffix(path: PathLike, choices: dict[str, Any]) -> Any:

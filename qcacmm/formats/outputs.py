@@ -10,15 +10,16 @@ from qcacmm.formats.files import choose_by_suffix
 
 def check_outputs(
     outputs: Iterable[tuple[Path | None, authorship.Kind | Collection[str]]],
-    inputs: Iterable[Path | None],
+    inputs: Iterable[Path | str | None],
     force: bool = False,
 ) -> None:
     """Before a long run, refuse an output that cannot be written, or whose writing would lose something.
 
     Each output comes with its allowed extensions or, if any name will do, its kind, such as `authorship.JUNIT`.
-    It may replace our own earlier output of that kind. With `force` it may replace any file but one of the `inputs`.
+    It may replace our own earlier output of that kind. With `force` it may replace any file but one of the `inputs`,
+    among which text is a formula.
     """
-    taken = [path for path in inputs if path]
+    taken = [path for path in inputs if isinstance(path, Path)]
     for path, form in outputs:
         if path is None:
             continue

@@ -12,6 +12,7 @@ from qcacmm.model.display import Displayed
 from qcacmm.model.layout import Array, Layout, Site
 from qcacmm.model.options import CosineOptions
 from qcacmm.model.signals import THRESHOLD, Traces, VectorTable, spell
+from qcacmm.model.specification import Specification
 
 _FOCUS_CYCLES = 32
 
@@ -58,7 +59,7 @@ class TruthTable:
 
     The rows of a `sequence` are applied in their order only. Those of a truth table hold in any order. `reason` says
     why a file was read as the one or the other, and `lines` where its rows stand. `hold` and `latency` are what the
-    file itself asks for.
+    file itself asks for. A table that has a `specification` is only some of its answers.
     """
 
     input_names: tuple[str, ...]
@@ -71,6 +72,7 @@ class TruthTable:
     lines: tuple[int, ...] = ()
     hold: int = 1
     latency: Latency = None
+    specification: Specification | None = None
 
     def read_as(self, sequence: bool | None) -> "TruthTable":
         """Return this table as a sequence or as a truth table. None leaves it as it is."""
@@ -91,7 +93,7 @@ class Check:
     seed: int = 1
 
     def __post_init__(self) -> None:
-        require_type("table", self.table, (TruthTable, NoneType), "a TruthTable, or the path of a CSV file")
+        require_type("table", self.table, (TruthTable, NoneType), "a TruthTable; `expect` takes a path or a formula")
         require_type("latency", self.latency, (Integral, Mapping, NoneType), "a whole number, or one for each name")
         if isinstance(self.latency, Mapping):
             for name, cycles in self.latency.items():
@@ -164,6 +166,13 @@ class Margin(NamedTuple):
     cured: bool
 
 
+class Proof(NamedTuple):
+    """Whether a circuit's netlist is right for every sequence of vectors. `reason` says why a proof has failed."""
+
+    proved: bool
+    reason: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method:
     """How the expected bits were applied. `reading` is "memory", "truth table" or "sequence".
@@ -206,6 +215,7 @@ class Report(Displayed):
     method: Method | None = None
     runs: tuple[Run, ...] = ()
     margin: Margin | None = None
+    proof: Proof = Proof(proved=False)  # noqa: RUF009
     findings: tuple[Finding, ...] = ()
     layout: Layout | None = None
     check: Check | None = None
@@ -226,6 +236,11 @@ class Report(Displayed):
         if self.passed:
             return "pass"
         return "marginal" if any(run.passed for run in self.runs) else "fail"
+
+    @property
+    def evidence(self) -> str:
+        """What a verdict rests on: "proved" for a pass with a proof, and otherwise "tested"."""
+        return "proved" if self.passed and self.proof.proved else "tested"
 
     @property
     def qcadesigner_pace(self) -> int:

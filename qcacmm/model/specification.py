@@ -1,7 +1,7 @@
 """What a formula or a Verilog module says that a circuit should do."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from qcacmm.model.gates import Gates
 
@@ -22,6 +22,23 @@ class Promise(NamedTuple):
 
     value: int
     cared: int
+
+
+class Scene(Protocol):
+    """A circuit as a proof sees it. A slot is the time of one vector, and the proof is of slot 0.
+
+    What lies `depth` slots before that is not followed any further. If the circuit `has_woken`, that is power-up.
+    """
+
+    gates: Gates
+    depth: int
+    has_woken: bool
+
+    def pin(self, name: str, slot: int) -> int:
+        """Return the literal of an input."""
+
+    def shown(self, name: str, slot: int) -> int:
+        """Return the literal of the circuit's own answer on an output."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -37,12 +37,7 @@ def _find_doubt(logic: Logic, name: str, depth: int) -> Finding | None:
     unrolled.output(name, 0)
     ends = [moment for moment in unrolled.bits if moment.signal == source]
     # A state that is taken as sure must stay so.
-    known = set[int]()
-    while states := {moment.signal for moment in unrolled.bits if moment.signal in logic.states} - known:
-        known |= states
-        ends += [Moment(state, past.horizon(state) + depth) for state in sorted(states)]
-        for end in ends:
-            unrolled.at(end)
+    ends += past.latest_states(unrolled)
     try:
         values = satisfy(gates, gates.any_of(unrolled.unsure(unrolled.at(end)) for end in ends))
     except TooHardError:

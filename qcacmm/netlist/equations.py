@@ -44,8 +44,12 @@ class Equation:
     familiar: str = ""
 
     def __str__(self) -> str:
-        prime = "'" if self.is_state else ""
-        return f"{spell_name(self.name)}{prime} = {self.formula or '...'}"
+        return f"{self.target} = {self.formula or '...'}"
+
+    @property
+    def target(self) -> str:
+        """The left side, as a formula writes it."""
+        return spell_name(self.name) + ("'" if self.is_state else "")
 
 
 class _Function(NamedTuple):

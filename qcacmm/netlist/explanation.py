@@ -5,10 +5,13 @@ from typing import Any
 
 from qcacmm.engines.engine import Progress
 from qcacmm.errors import QcacmmError, counted, listing, require_type
-from qcacmm.formats.files import PathLike
+from qcacmm.formats.files import PathLike, as_path, write_text
+from qcacmm.formats.table_writer import format_truth_table
 from qcacmm.model.checks import Finding, TruthTable
+from qcacmm.model.display import Displayed
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import CosineOptions
+from qcacmm.netlist.delays import balancing_delays
 from qcacmm.netlist.equations import Equation, Equations
 from qcacmm.netlist.familiar import name_parts
 from qcacmm.netlist.recovery import Recovery
@@ -22,7 +25,7 @@ _NAMES_IN_REPR = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Explanation:
+class Explanation(Displayed):
     """An equation for each output, and then for each state that no output shows.
 
     `parts` names what several outputs form together. `doubts` says, for each output that has no dependable function,
@@ -49,6 +52,15 @@ class Explanation:
         return max(equation.hold or 1 for equation in self.equations.values())
 
     @property
+    def input_delays(self) -> dict[str, int] | None:
+        """The cycles by which to drive some pins late, in place of a hold; or None if no such delays would do."""
+        if self.hold == 1:
+            return {}
+        if self.recovery.logic.states:
+            return None
+        return balancing_delays([equation.delays for equation in self.equations.values()])
+
+    @property
     def early_outputs(self) -> list[str]:
         """The outputs that depend on the vector after their cycle's, which no clocked module can know."""
         outputs = [self.equations[name] for name in self.layout.output_names]
@@ -62,6 +74,14 @@ class Explanation:
         """Return the text of a module with that name."""
         require_type("name", name, str, "the module's name")
         return format_verilog(self.recovery, name)
+
+    def write_verilog(self, path: PathLike) -> None:
+        """Write a module that is named after its file."""
+        write_text(path, [self.verilog(as_path(path).stem)], stamp=True, comment="//")
+
+    def write_table(self, path: PathLike) -> None:
+        """Write `truth_table` as the CSV that `verify` reads, with the hold that it needs."""
+        write_text(path, [format_truth_table(self.truth_table())], stamp=True)
 
 
 def explain(

@@ -1,5 +1,6 @@
 """Recovers a circuit's netlist, and holds it against runs of the full engines."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -60,10 +61,10 @@ class Recovery:
     def observe(self, vectors: Array) -> Observation:
         return observe(self.netlist, self.simulator, vectors, self._progress)
 
-    def replay(self, runs: list[CosineOptions]) -> list[list[int]]:
+    def replay(self, runs: Sequence[CosineOptions], cell_samples: float = _CELL_SAMPLES) -> list[list[int]]:
         """Return the signals that defy their tables in each of some runs of QCADesigner."""
         samples = max(run.samples_per_cycle or self.pace for run in runs)
-        vectors = self._random_vectors(_CELL_SAMPLES / (max(len(self.netlist.layout.cells), 1) * samples))
+        vectors = self._random_vectors(cell_samples / (max(len(self.netlist.layout.cells), 1) * samples))
         return [find_surprises(self.netlist, each) for each in self._observe_all(runs, vectors)]
 
     def confirm(self) -> None:
@@ -85,7 +86,7 @@ class Recovery:
                 outcome = f"it ended alike for every history of inputs in {len(runs)} runs"
                 self.remarks += [f"there is a close race at {site}, but {outcome}" for site in sorted(races)]
 
-    def _observe_all(self, runs: list[CosineOptions], vectors: Array) -> list[Observation]:
+    def _observe_all(self, runs: Sequence[CosineOptions], vectors: Array) -> list[Observation]:
         def run(options: CosineOptions) -> Observation:
             simulator = self.simulator.fork(options, threads=1 if len(runs) > 1 else None)
             return observe(self.netlist, simulator, vectors, self._progress if options == runs[0] else None)

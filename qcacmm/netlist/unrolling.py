@@ -113,9 +113,14 @@ class AnyPast:
         self.moments[variable] = moment
         return variable
 
-    def horizon(self, state: int) -> int:
-        """Return the last cycle in which a state that has been asked for is a variable."""
-        return self._horizons[state]
+    def latest_states(self, unrolled: Unrolled) -> list[Moment]:
+        """Build the last moment that is followed of every state that matters to `unrolled`, and return those."""
+        moments: list[Moment] = []
+        while len(moments) < len(self._horizons):
+            moments = [Moment(state, horizon + self._depth) for state, horizon in self._horizons.items()]
+            for moment in moments:
+                unrolled.at(moment)
+        return moments
 
     def is_free(self, moment: Moment) -> bool:
         if moment.signal not in self._logic.states:

@@ -20,6 +20,7 @@ from qcacmm.netlist.waking import first_bits
 _HEAD = """\
 // The netlist of a QCA layout, as `qcacmm explain` recovered it from the cells.
 // After the rising edge of clk that takes vector c, each output holds its value in clock cycle c.
+// latency=0
 """
 
 _UNSURE = "1'bx"

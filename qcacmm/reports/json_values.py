@@ -43,6 +43,8 @@ def describe_report(report: Report) -> dict[str, Any]:
         "passed": report.passed,
         "checks": report.checks,
         "failures": report.failures,
+        "evidence": report.evidence,
+        "proof": report.proof._asdict(),
         "weakest": round(report.weakest, _DECIMALS),
         "latencies": report.latencies,
         "mismatches": [_describe_mismatch(mismatch) for mismatch in report.mismatches],

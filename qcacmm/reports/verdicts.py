@@ -75,7 +75,8 @@ class Verdict(Displayed):
         if report.status == "marginal":
             failed = next(run for run in report.runs if not run.passed)
             text += f" in {failed.options.title}"
-        return f"{text}; weakest polarization {report.weakest:.3f}"
+        text += f"; weakest polarization {report.weakest:.3f}"
+        return f"{text}; {report.evidence}" if report.passed else text
 
     @property
     def details(self) -> list[str]:
@@ -90,6 +91,10 @@ def explain_report(report: Report) -> list[str]:
     lines.append(f"latency in cycles: {_spell_latencies(report.latencies)}")
     if report.method:
         lines += _explain_method(report.method)
+    if report.evidence == "proved":
+        lines.append("its netlist, from the converged model, is proved right for every sequence of vectors")
+    elif report.passed and report.proof.reason:
+        lines.append(f"there is no proof for the other vectors: {report.proof.reason}")
     if report.traces.unconverged:
         lines.append(f"{report.traces.unconverged:,} of {report.traces.samples:,} samples did not converge")
     lines += report.remarks

@@ -14,10 +14,10 @@ from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.cmm import schedule, streams
 from qcacmm.cmm.spec import Design, find_design, require_pins
 from qcacmm.errors import QcacmmError, require_type
+from qcacmm.formats.expectations import VERILOG_SUFFIXES, as_expectation, read_expectation
 from qcacmm.formats.files import TRACES_START, TRIALS_HEADER, PathLike, read_start
 from qcacmm.formats.layout_reader import read_layout
 from qcacmm.formats.options import SETTINGS_SUFFIX
-from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import read_vectors
 from qcacmm.model.checks import Check, Latency, TruthTable
 from qcacmm.model.display import Displayed
@@ -30,15 +30,15 @@ from qcacmm.simulation.settings import Settings, apply_changes, defaults_for, na
 class Circuit(Displayed):
     """A layout, the settings to simulate it with, and what is expected of it.
 
-    A layout that was read from `NAME.qca` has the settings in `NAME.settings` and the table in `NAME.csv`, if those
-    exist and nothing else is given. The keywords are those of `changed`.
+    A layout that was read from `NAME.qca` has the settings in `NAME.settings` and the table in `NAME.csv` or the
+    module in `NAME.v`, if those exist and nothing else is given. The keywords are those of `changed`.
     """
 
     def __init__(self, layout: Layout, **keywords: Any) -> None:
         require_type("layout", layout, Layout, "a Layout, or use Circuit.open for a path")
         self._physical = _Physical(layout)
         self._settings = Settings()
-        self._expect: Path | TruthTable | None = None
+        self._expect: Path | str | TruthTable | None = None
         self._sequence: bool | None = None
         self._check = Check()
         self._seed: int | None = None
@@ -56,8 +56,8 @@ class Circuit(Displayed):
         """Return this circuit with other settings or expectations. A keyword that is None changes nothing.
 
         `options` is an option file, or options that are taken literally. `engine`, `pitch` and each engine setting go
-        by their flags or their fields. `expect` is a table or its path, and `sequence`, `latency`, `hold` and `seed`
-        are as for `verify`; `check` gives all those at once.
+        by their flags or their fields. `expect` is a table, a formula, or the path of a table or of Verilog.
+        `sequence`, `latency`, `hold` and `seed` are as for `verify`, and `check` gives all those at once.
         """
         other = self._unresolved()
         other._apply(**keywords)
@@ -84,13 +84,13 @@ class Circuit(Displayed):
         **settings: Any,
     ) -> None:
         require_type("check", check, (Check, NoneType), "a Check")
-        require_type("the table", expect, (TruthTable, str, os.PathLike, NoneType), "a TruthTable or a path")
+        require_type("the table", expect, (TruthTable, str, os.PathLike, NoneType), "a TruthTable, a path or a formula")
         self._settings = self._settings.updated(options, engine, settings)
         if check:
             self._check = check
             self._expect = check.table
         if expect is not None:
-            self._expect = expect if isinstance(expect, TruthTable) else Path(expect)
+            self._expect = expect if isinstance(expect, TruthTable) else as_expectation(expect)
         if sequence is not None:
             self._sequence = sequence
         if seed is not None:
@@ -161,8 +161,9 @@ class Circuit(Displayed):
         table = self._expect.read_as(self._sequence) if isinstance(self._expect, TruthTable) else None
         if table:
             _require_columns(table, self.layout)
-        if path := self.table_file:
-            table = read_truth_table(path, self.layout, sequence=self._sequence)
+        if source := self._expect if isinstance(self._expect, str) else self.table_file:
+            given = self._check
+            table = read_expectation(source, self.layout, sequence=self._sequence, hold=given.hold, seed=given.seed)
         return replace(self._check, table=table)
 
     @property
@@ -175,7 +176,7 @@ class Circuit(Displayed):
 
     @property
     def table_file(self) -> Path | None:
-        """The table that was given, or else the one beside the layout. A memory has its description instead."""
+        """The table or module that was given, or else the one beside the layout, unless that is a memory."""
         if self._expect or self.design:
             return self._expect if isinstance(self._expect, Path) else None
         return find_table(self.layout.source)
@@ -231,12 +232,18 @@ def _beside(source: PathLike, suffix: str) -> Path | None:
 
 
 def find_table(source: PathLike) -> Path | None:
-    """Return the table beside a file, unless that is one of our own outputs."""
-    for suffix in ".csv", ".CSV":
+    """Return the table beside a file, unless that is one of our own traces or trials; or else the module there."""
+    for suffix in ".csv", ".CSV", *VERILOG_SUFFIXES:
         beside = _beside(source, suffix)
         if beside and beside.is_file() and not read_start(beside).startswith((TRACES_START, TRIALS_HEADER)):
             return beside
     return None
+
+
+def files_beside(source: PathLike) -> list[Path]:
+    """Return the files that opening a layout may read without their being named."""
+    suffixes = ".csv", ".CSV", *VERILOG_SUFFIXES, SETTINGS_SUFFIX
+    return [path for suffix in suffixes if (path := _beside(source, suffix)) and path.is_file()]
 
 
 def default_options(layout: Source, kind: type[AnyOptions], **changes: Any) -> AnyOptions:

@@ -20,7 +20,7 @@ from qcacmm.simulation.circuit import Circuit, Source
 from qcacmm.simulation.simulator import Simulator
 from qcacmm.sweeps.trials import Study
 from qcacmm.verification.memories import MemoryExaminer
-from qcacmm.verification.tables import TableExaminer
+from qcacmm.verification.specified import choose_table_examiner
 from qcacmm.verification.verdict import open_checked
 
 _STIMULUS_SEED = 1
@@ -61,7 +61,7 @@ def plan_study(
 
 
 def _with_table(study: Study, circuit: Circuit, table: TruthTable) -> Study:
-    examiner = TableExaminer(circuit, table)
+    examiner = choose_table_examiner(circuit, table)
     examination = examiner.examine(Simulator(circuit).record)
     if examination.failures and not examiner.timing.stated:
         problem = "it fails `verify` as it is, so its latencies are unknown; mend it, or give --latency"
@@ -70,7 +70,10 @@ def _with_table(study: Study, circuit: Circuit, table: TruthTable) -> Study:
     if table.sequence:
         # Release 0.1.1 ran a sequence twice, and took the second run if only that one failed.
         former = [report.testbench for report in examination.reports[:2]]
-    text = read_text(circuit.table_file) if circuit.table_file else format_truth_table(table)
+    if circuit.table_file and not table.specification:
+        text = read_text(circuit.table_file)
+    else:
+        text = format_truth_table(examiner.table_as_met(examination))
     return replace(study, testbenches=examination.basic, table_text=text, former_testbenches=former)
 
 

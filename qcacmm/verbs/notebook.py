@@ -8,6 +8,8 @@ from qcacmm.model.checks import Report
 from qcacmm.model.layout import Layout
 from qcacmm.model.signals import Traces
 from qcacmm.model.yields import Sweep
+from qcacmm.netlist.explanation import Explanation
+from qcacmm.reports.equations import list_equations
 from qcacmm.reports.markup import Element, add, fill_image, fill_table
 from qcacmm.reports.mismatches import MOST_ON_A_SCREEN, list_mismatches
 from qcacmm.reports.tables import Listing
@@ -43,6 +45,8 @@ def render_html(value: object) -> str:
         _add_traces(root, value)
     elif isinstance(value, EnergyResult):
         _add_energy(root, value)
+    elif isinstance(value, Explanation):
+        _add_listing(root, list_equations(value))
     elif isinstance(value, Sweep):
         _add_figure(root, "Sweep", plot(value))
     return etree.tostring(root, method="html", encoding="unicode")

@@ -3,10 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from qcacmm.model.cells import Array
 from qcacmm.model.checks import Method, Report, Testbench
 from qcacmm.model.signals import Traces, VectorTable
+from qcacmm.netlist.recovery import Recovery
 from qcacmm.simulation.circuit import Circuit
+from qcacmm.verification.claims import Claim
 from qcacmm.verification.comparison import combine
 
 Simulate = Callable[[VectorTable], Traces]
@@ -41,16 +45,27 @@ class Examination:
 
 
 class Examiner(ABC):
-    """Holds a circuit to its check."""
+    """Holds a circuit to its check. `examples` are further power-ups, each shaped (vectors, inputs), from a proof."""
 
     def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit
         self.layout = circuit.layout
         self.check = circuit.check
+        self.examples: list[Array] = []
+        self.recover: Callable[[], Recovery] | None = None
+        """Gives the circuit's netlist, where the engine is the one that tables come from."""
+
+    @cached_property
+    def recovery(self) -> Recovery | None:
+        return self.recover() if self.recover else None
 
     @abstractmethod
     def examine(self, simulate: Simulate) -> Examination:
         """Run every testbench in one engine."""
+
+    @abstractmethod
+    def claim(self, examination: Examination) -> Claim | None:
+        """Return what a proof should show at the timing of an examination, unless that has left nothing open."""
 
     @abstractmethod
     def explain(self, report: Report, simulate: Simulate) -> list[str]:

@@ -1,23 +1,27 @@
 """Verifies a generated memory against the Boolean model."""
 
 from dataclasses import replace
+from functools import partial
 
 from qcacmm.cmm import schedule, streams
+from qcacmm.cmm.promises import MemoryPromises
 from qcacmm.cmm.reference import Stream
 from qcacmm.cmm.spec import Design, require_pins
 from qcacmm.errors import QcacmmError
+from qcacmm.model.cells import Array
 from qcacmm.model.checks import Method, Report, Testbench
 from qcacmm.model.options import BistableOptions
 from qcacmm.model.signals import UNKNOWN, Traces, VectorTable
 from qcacmm.simulation.circuit import Circuit
 from qcacmm.simulation.settings import defaults_for
 from qcacmm.verification import faults
+from qcacmm.verification.claims import Claim
 from qcacmm.verification.comparison import compare, count_vectors
 from qcacmm.verification.examination import Examination, Examiner, Simulate
 
 _NOTHING = (
     "nothing to check against: it has no qcacmm description; "
-    "give a table with --expect, or save one beside it as NAME.csv"
+    "give a formula, Verilog or a table with --expect, or save one beside it as NAME.v or NAME.csv"
 )
 
 
@@ -36,10 +40,20 @@ class MemoryExaminer(Examiner):
 
     def examine(self, simulate: Simulate) -> Examination:
         basic = self.basic
-        further = [streams.demonstration(self.design), *streams.random_lives(self.design, self.check.seed)]
+        examples = [self._stream(vectors) for vectors in self.examples]
+        further = [*examples, streams.demonstration(self.design), *streams.random_lives(self.design, self.check.seed)]
         testbenches = [*basic, *map(self._testbench, further)]
         reports = [compare(testbench, simulate(testbench.table)) for testbench in testbenches]
-        return self._examination(reports, basic, repeated=len(basic) + 2)
+        return self._examination(reports, basic, repeated=len(basic) + len(examples) + 2)
+
+    def _stream(self, vectors: Array) -> Stream:
+        names = self.layout.input_names
+        return schedule.to_stream(self.design, vectors[:, [names.index(name) for name in self.design.spec.input_names]])
+
+    def claim(self, examination: Examination) -> Claim:
+        latencies = dict(zip(self.design.spec.memory_names, schedule.memory_delays(self.design).tolist()))
+        promises = partial(MemoryPromises, self.design)
+        return Claim(promises, latencies | examination.latencies, 1, examination.method.input_delays)
 
     def judge(self, applied: VectorTable, traces: Traces) -> Report:
         """Return the verdict on traces of any stimulus."""

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from qcacmm.errors import QcacmmError, require_type
+from qcacmm.formats.expectations import as_expectation, read_expectation
 from qcacmm.formats.files import PathLike
 from qcacmm.formats.results import read_traces
-from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.model.checks import Check, Latency, Report, TruthTable
 from qcacmm.model.layout import Array, Function, Layout
 from qcacmm.model.signals import UNKNOWN, Traces, VectorTable, spell
@@ -20,6 +20,7 @@ from qcacmm.verification.comparison import compare
 from qcacmm.verification.latency import LatencySearch, TableRun, is_varied
 from qcacmm.verification.lookup import look_up, matches
 from qcacmm.verification.memories import MemoryExaminer
+from qcacmm.verification.specified import table_for_run
 from qcacmm.verification.tables import (
     choose_latencies,
     describe_method,
@@ -57,13 +58,16 @@ def verify_traces(
         traces = with_zones(traces, circuit.layout)
         check = circuit.check
     elif isinstance(table, str | os.PathLike):
-        check = Check(table=read_truth_table(table, traces, sequence=sequence), latency=latency, hold=hold)
+        read = read_expectation(as_expectation(table), traces, sequence=sequence, hold=hold, seed=Check.seed)
+        check = Check(table=read, latency=latency, hold=hold)
     else:
         check = Check(table=table and table.read_as(sequence), latency=latency, hold=hold)
     applied = _stimulus_of(traces, check.table)
     if check.table:
         timing = Timing(check.table, check.latency, circuit.zones if circuit else traces)
-        report = _against_table(traces, applied, check.table, timing, check.cycles_a_row, whole)
+        # A specification has no rows that a run must apply. The verdict says how many vectors it covered.
+        is_whole = whole and not check.table.specification
+        report = _against_table(traces, applied, check.table, timing, check.cycles_a_row, is_whole)
     elif circuit:
         report = MemoryExaminer(circuit).judge(applied, traces)
     else:
@@ -139,6 +143,9 @@ def _judge(
     lasting = _lasting(vectors.bits, hold)
     if delay.pins:
         lasting[-1] = False
+    longest = min(timing.longest + _SPARE_CYCLES, traces.cycles)
+    if table.specification:
+        table = table_for_run(table.specification, vectors.bits, traces, hold, longest)
     starts = [cycles[lasting[cycles]] for cycles in matches(table, vectors.bits)]
     wanted = np.full((len(table.output_names), traces.cycles), UNKNOWN, np.int8)
     if table.sequence:
@@ -157,11 +164,12 @@ def _judge(
             )
     run = TableRun(applied, vectors, table.output_names, wanted, traces)
     search = LatencySearch([run], is_varied(vectors.bits[::hold]), table.source)
-    longest = min(timing.longest + _SPARE_CYCLES, traces.cycles)
     latencies = choose_latencies(table, timing, search, delay, longest, shuffled=False)
     report = compare(run.testbench(latencies), traces)
     report = replace(report, latencies=latencies, method=describe_method(table, hold, delay, [report]))
-    return _account_for_rows(report, table, starts, whole) if report.passed else report
+    if not report.passed or table.specification:
+        return report
+    return _account_for_rows(report, table, starts, whole)
 
 
 def _lasting(bits: Array, hold: int) -> Array:

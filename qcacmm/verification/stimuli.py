@@ -37,12 +37,16 @@ class Stimulus(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """The power-ups of a test. Slow engines take the `repeated` first, and a sweep the one at `basic`."""
+    """The power-ups of a test. Slow engines take the `repeated` first, and a sweep the one at `basic`.
+
+    If it `is_sample`, it leaves out vectors that something is expected of.
+    """
 
     stimuli: list[Stimulus]
     repeated: int
     basic: int
     remarks: tuple[str, ...] = ()
+    is_sample: bool = False
 
 
 def plan_stimuli(table: TruthTable, seed: int) -> Plan:
@@ -66,7 +70,15 @@ def _plan_truth_table(table: TruthTable, random: RandomState) -> Plan:
     if len(shuffled.inputs) <= _LONGEST_REPEATED_SHUFFLE:
         return Plan([shuffled], 1, 0)
     stimuli = _each_vector_once(table, random)
-    return Plan([*stimuli, shuffled], 1, len(stimuli))
+    ways = _ways(table)
+    is_sample = min(ways.sum(), 2.0 ** min(len(table.input_names), 60)) > max(_MOST_VECTORS, len(ways))
+    return Plan([*stimuli, shuffled], 1, len(stimuli), is_sample=is_sample)
+
+
+def plan_one_pass(table: TruthTable, seed: int) -> Plan:
+    """Return each row of a table without don't-cares once, in a random order."""
+    order = RandomState(seed).permutation(len(table.inputs))
+    return Plan([_in_order(table.inputs, table.outputs, np.append(np.resize(order, _WARM_UP), order))], 1, 0)
 
 
 def _ways(table: TruthTable) -> Array:

@@ -7,13 +7,19 @@ import numpy as np
 
 from qcacmm import limits
 from qcacmm.errors import QcacmmError
+from qcacmm.model.cells import Array
 from qcacmm.model.checks import Method, Report, TruthTable
 from qcacmm.model.samples import exhaustive_pace
+from qcacmm.model.sampling import specification_of, table_of
 from qcacmm.model.signals import UNKNOWN, VectorTable
+from qcacmm.model.specification import Scene, Specification
 from qcacmm.simulation.circuit import Circuit
+from qcacmm.verification.claims import Claim, Promises
 from qcacmm.verification.comparison import compare, count_vectors
 from qcacmm.verification.examination import Examination, Examiner, Simulate
 from qcacmm.verification.latency import LatencySearch, TableRun, is_varied
+from qcacmm.verification.promises import SpecifiedPromises
+from qcacmm.verification.proving import IDLE_SLOTS
 from qcacmm.verification.stimuli import Plan, Stimulus, plan_stimuli
 from qcacmm.verification.timing import Delay, Timing
 
@@ -34,24 +40,54 @@ class TableExaminer(Examiner):
     def examine(self, simulate: Simulate, hold: int | None = None) -> Examination:
         """Apply the table's vectors, and judge every output at its own latency. Delay early pins if that helps."""
         examinations = []
-        for delay in self.timing.delays:
+        for delay in self._delays(hold or self.hold):
             examinations.append(self._examine(simulate, hold or self.hold, delay))
             if not examinations[-1].failures:
                 break
         return min(examinations, key=_wrongness)
 
+    def _delays(self, hold: int) -> list[Delay]:
+        return self.timing.delays
+
+    def _longest(self) -> int:
+        return self.timing.longest
+
+    @cached_property
+    def specification(self) -> Specification:
+        return specification_of(self.table)
+
+    def _promises(self, scene: Scene) -> Promises:
+        return SpecifiedPromises(self.specification, scene)
+
+    def claim(self, examination: Examination) -> Claim | None:
+        if not self._plan.is_sample:
+            return None
+        return Claim(self._promises, examination.latencies, self.hold, examination.method.input_delays)
+
+    def _example(self, vectors: Array) -> Stimulus:
+        names = self.layout.input_names
+        table = table_of(self.specification, vectors[:, [names.index(name) for name in self.table.input_names]])
+        if not table.sequence:
+            # An example starts with idle vectors, and what comes before those is the noise of power-up.
+            table.outputs[:IDLE_SLOTS] = UNKNOWN
+        return Stimulus(table.inputs, table.outputs, table.inputs[-1])
+
     def _examine(self, simulate: Simulate, hold: int, delay: Delay) -> Examination:
         table = self.table
-        longest = self.timing.longest + hold
+        longest = self._longest() + hold
         limits.check("cycles", sum(len(stimulus.inputs) for stimulus in self._plan.stimuli) * hold, limits.CYCLES)
-        runs = [self._run(stimulus, simulate, hold, delay, longest) for stimulus in self._plan.stimuli]
+        plan = self._plan
+        examples = [self._example(vectors) for vectors in self.examples]
+        stimuli = [*plan.stimuli[: plan.repeated], *examples, *plan.stimuli[plan.repeated :]]
+        runs = [self._run(stimulus, simulate, hold, delay, longest) for stimulus in stimuli]
         search = LatencySearch(runs, not table.sequence or is_varied(table.inputs), table.source)
         latencies = choose_latencies(table, self.timing, search, delay, longest, shuffled=not table.sequence)
         reports = [compare(run.testbench(latencies), run.traces) for run in runs]
+        basic = plan.basic if plan.basic < plan.repeated else plan.basic + len(examples)
         return Examination(
             reports=reports,
-            repeated=self._plan.repeated,
-            basic=[reports[self._plan.basic].testbench],
+            repeated=plan.repeated + len(examples),
+            basic=[reports[basic].testbench],
             latencies=latencies,
             method=describe_method(table, hold, delay, reports),
         )
@@ -99,6 +135,10 @@ class TableExaminer(Examiner):
             else:
                 too_short = middle
         return enough
+
+    def table_as_met(self, examination: Examination) -> TruthTable:
+        """Return a table that can stand for the check in a file."""
+        return self.table
 
     def covering_vectors(self, delayed: Sequence[str]) -> VectorTable:
         """Return each row once, for its hold, and then the last until every answer is out."""
