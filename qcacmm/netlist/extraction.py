@@ -1,5 +1,6 @@
 """Gives every group a table that agrees with the tables of the groups before it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -40,10 +41,14 @@ _MOST_WORK = 30 * _MOST_VALUES
 def extract(layout: Layout, options: BistableOptions) -> Netlist:
     """Return the netlist of a layout, from its cells alone."""
     extraction = _Extraction(Grouping(layout, options))
-    unsure = np.arange(extraction.grouping.count)
-    # A table that becomes sure can bring in groups that were not needed before.
+    if not extraction.grouping.count:
+        return extraction.netlist()
+    extraction.try_harder(np.arange(extraction.grouping.count))
+    # A table that is never sure hides what it depends on, so the first of the larger patches go to all that want one.
+    unsure = extraction.unsure_exits()
     while True:
-        extraction.try_harder(unsure)
+        if len(unsure):
+            extraction.try_harder(unsure)
         netlist = extraction.netlist()
         unsure = extraction.unsure_groups(netlist)
         if not len(unsure):
@@ -85,19 +90,24 @@ class _Extraction:
         self._efforts[groups] += 1
         for solved in self._solved:
             solved.keep(self._efforts[solved.patch.groups] == solved.effort)
-        self._solved = [solved for solved in self._solved if len(solved.keys)]
+        older = [solved for solved in self._solved if len(solved.keys)]
         fresh = []
         for effort, (least_sway, _) in enumerate(_EFFORTS):
             chosen = groups[self._efforts[groups] == effort]
             if len(chosen):
                 fresh += [_Solved(patch, effort) for patch in self.grouping.patches(chosen, least_sway)]
-        self._solved += fresh
+        self._solved = older + fresh
+        # A close race may hang on how strong its drivers are.
+        drivers = np.zeros(len(self._functions), bool)
+        for solved in fresh:
+            drivers[solved.patch.cells[:, solved.held]] = solved.effort > 0
+        self._nets.narrow(np.flatnonzero(drivers))
         due = [(solved, np.arange(len(solved.keys))) for solved in fresh]
+        due += _touched(older, drivers, lambda solved: solved.patch.own)
         for _ in range(_MOST_ROUNDS):
             changed = np.zeros(len(self._functions), bool)
             changed[self._solve(due)] = True
-            rows = [np.flatnonzero(changed[each.patch.cells[:, each.held]].any(axis=1)) for each in self._solved]
-            due = [(solved, touched) for solved, touched in zip(self._solved, rows) if len(touched)]
+            due = _touched(self._solved, changed, lambda solved: solved.held)
             if not due:
                 return
         raise QcacmmError("the tables of its zones do not settle on one netlist", self.grouping.layout.source)
@@ -158,6 +168,14 @@ class _Extraction:
             batches.append(Batch(signals, sources, delays, rule.truth, rule.cause))
         return batches
 
+    def unsure_exits(self) -> Array:
+        """Return the groups that may hand an unsure bit to the next zone."""
+        found = [np.empty(0, int)]
+        for solved in self._solved:
+            keys = [key for key, table in solved.tables.items() if not table.is_sure]
+            found.append(solved.patch.groups[np.isin(solved.keys, np.array(keys, np.uint64))])
+        return np.concatenate(found)
+
     def unsure_groups(self, netlist: Netlist) -> Array:
         """Return the groups on whose unsure rows an output depends, and that a larger patch may settle."""
         if self._work > _MOST_WORK or not any(batch.cause for batch in netlist.batches):
@@ -165,6 +183,12 @@ class _Extraction:
         cells = [netlist.cell_of(signal) for signal, gate in Logic(netlist).gates.items() if gate.cause]
         groups = np.unique(self.grouping.group_of[cells])
         return groups[self._efforts[groups] < len(_EFFORTS) - 1]
+
+
+def _touched(patches: list[_Solved], marked: Array, columns: Callable[[_Solved], Array]) -> list[tuple[_Solved, Array]]:
+    """Return the patches, with their rows, that have a `marked` cell in some of their columns."""
+    rows = [np.flatnonzero(marked[solved.patch.cells[:, columns(solved)]].any(axis=1)) for solved in patches]
+    return [(solved, touched) for solved, touched in zip(patches, rows) if len(touched)]
 
 
 def _drives_next_zone(patch: Patch) -> Array:

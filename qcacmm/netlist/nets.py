@@ -18,8 +18,8 @@ _USUAL_STRENGTH = 0.96
 _USUAL_SLACK = 0.04
 """The first guess at a held cell, which covers those of an ordinary wire."""
 
-_FREE_CHANGES = 6
-"""After so many changes a cell only widens its claim, so that rounding cannot keep a loop going."""
+_NARROWINGS = 4
+"""After so many a cell only widens its claim again, so that rounding cannot keep a loop going."""
 
 
 class Holding(NamedTuple):
@@ -50,20 +50,26 @@ class Nets:
         fixed = cells["function"] == Function.FIXED
         swings[fixed] = polarization_of(cells[fixed])
         self.holding = Holding(leaders, swings, _USUAL_SLACK * free)
-        self._places = grouping.places
-        self._changes = np.zeros(len(cells), int)
+        self._grouping = grouping
+        self._narrowings = np.zeros(len(cells), int)
         self.digests = self._digest(np.arange(len(cells)))
 
+    def narrow(self, cells: Array) -> None:
+        """Have some cells take on the next claims about them, even if the claims that they have cover those."""
+        self._narrowings[cells] = _NARROWINGS
+
     def update(self, cells: Array, new: Holding) -> Array:
-        """Take on what the tables of some cells say of them, and return the cells that changed."""
+        """Take on what the tables of some cells say of them, and return the cells that changed.
+
+        A claim that is still true stays, since a change has every table after it solved again.
+        """
         old = self.holding.of(cells)
         gaps = abs(new.swings - old.swings)
         is_covered = (new.leaders == old.leaders) & (gaps + new.slacks <= old.slacks)
         is_equal = is_covered & (new.slacks == old.slacks)
-        changes = self._changes[cells]
-        differs = np.where(changes < _FREE_CHANGES, ~is_equal, ~is_covered)
+        differs = np.where(self._narrowings[cells] > 0, ~is_equal, ~is_covered)
         changed = cells[differs]
-        self._changes[changed] += 1
+        self._narrowings[changed] -= 1
         for values, news in zip(self.holding, new):
             values[changed] = news[differs]
         self.digests[changed] = self._digest(changed)
@@ -72,4 +78,4 @@ class Nets:
     def _digest(self, cells: Array) -> Array:
         """Return a digest of each cell's holding that is the same wherever its group lies."""
         leaders, *values = self.holding.of(cells)
-        return digest(*(self._places[:, leaders] - self._places[:, cells]), *values)
+        return digest(*self._grouping.offsets(cells, leaders), *values)

@@ -78,8 +78,8 @@ class Grouping:
         self.zones = free_zones(layout, layout.inputs).astype(np.int64)
         self.network = couple(layout, options)
         grain_nm = layout.cell_size_nm / _GRAINS_A_CELL
-        self.places = np.stack([cells["x_nm"] / grain_nm, cells["y_nm"] / grain_nm, cells["layer"]]).round()
-        self._order = np.lexsort(self.places)
+        self._places = np.stack([cells["x_nm"] / grain_nm, cells["y_nm"] / grain_nm, cells["layer"]])
+        self._order = np.lexsort(self._places)
         self._rank = np.argsort(self._order)
         self._looks = _looks(layout, grain_nm)
 
@@ -107,6 +107,10 @@ class Grouping:
 
     def first_cells(self, groups: Array) -> Array:
         return self.groups.members[self.groups.starts[groups]]
+
+    def offsets(self, cells: Array, others: Array) -> Array:
+        """Return how far `others` are from `cells` along x, y and the layers, as whole numbers."""
+        return (self._places[:, others] - self._places[:, cells]).round()
 
     def likely_signs(self) -> Array:
         """Return each free cell's sign if its group held one bit, and its first cell were 1."""
@@ -153,7 +157,7 @@ class Grouping:
 
         firsts = self.first_cells(groups)
         zones = self.zones[firsts]
-        offsets = self.places[:, cells] - self.places[:, firsts][:, patch_of]
+        offsets = self.offsets(firsts[patch_of], cells)
         is_own = self.group_of[cells] == groups[patch_of]
         entries = digest(*offsets, _roles(self.zones[cells], zones[patch_of]), is_own, self._looks[cells])
         # Zones latch alike, unless their clocks lag. But the inputs change as zone 2 is read.

@@ -37,10 +37,11 @@ class Rule(NamedTuple):
 
 
 class Table(NamedTuple):
-    """The leaders in `holding` count among the group's cells."""
+    """The leaders in `holding` count among the group's cells. It `is_sure` if the cells that were wanted are."""
 
     rules: list[Rule]
     holding: Holding
+    is_sure: bool
 
 
 def make_table(bench: Bench, wanted: Array, is_output: Array, most_drivers: int) -> Table:
@@ -51,7 +52,8 @@ def make_table(bench: Bench, wanted: Array, is_output: Array, most_drivers: int)
         outcome = bench.solve(count)
         signs = _sure_bits(outcome, _FAINTEST)
         shown = _sure_bits(outcome, THRESHOLD)
-        if count == most or (np.where(is_output, shown, signs)[:, wanted] != UNKNOWN).all():
+        is_sure = UNKNOWN not in np.where(is_output, shown, signs)[:, wanted]
+        if is_sure or count == most:
             break
         count = min(count + _MORE_DRIVERS, most)
 
@@ -67,7 +69,7 @@ def make_table(bench: Bench, wanted: Array, is_output: Array, most_drivers: int)
     for member in np.flatnonzero(is_output).tolist():
         is_weak = cause == RACE and (abs(outcome.plain[:, member]) <= THRESHOLD).any()
         rules.append(_rule(bench, member, True, shown[:, member], WEAK if is_weak else cause))
-    return Table(rules, _holding(outcome, signs != UNKNOWN, leaders, facings))
+    return Table(rules, _holding(outcome, signs != UNKNOWN, leaders, facings), is_sure)
 
 
 def no_table(is_output: Array) -> Table:
@@ -75,7 +77,7 @@ def no_table(is_output: Array) -> Table:
     members = [(0, False), *((member, True) for member in np.flatnonzero(is_output).tolist())]
     rules = [Rule(member, shown, (), (UNKNOWN,), TOO_WIDE) for member, shown in members]
     ones = np.ones(len(is_output))
-    return Table(rules, Holding(np.zeros(len(ones), int), ones, ones))
+    return Table(rules, Holding(np.zeros(len(ones), int), ones, ones), is_sure=False)
 
 
 def _sure_bits(outcome: Outcome, least: float) -> Array:
