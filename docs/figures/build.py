@@ -29,6 +29,7 @@ PICTURES = {
     "paper-9": "simulate layouts/two-horizontal.qca --plot",
     "paper-10": "simulate layouts/four-horizontal.qca --signals x_in,y?_in,M? --plot",
     "paper-11": "simulate layouts/four-horizontal.qca --signals x_in,M,z?_out --cycles 5: --plot",
+    "annotated": "draw examples/loop.qca --annotate -o",
     "energy": "energy layouts/one-neuron.qca --plot",
     "recall": "recall examples/glyphs.csv --noise 0,0.02,0.05,0.1 --erase 0:0.8:5 --trials 40 --plot",
     "tutorial-wire": "draw examples/wire.qca --at 1.5 -o",

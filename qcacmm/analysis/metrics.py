@@ -1,6 +1,6 @@
 """The figures by which layouts are compared. docs/commands.md defines each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -31,7 +31,10 @@ class Density:
 
 @dataclass(frozen=True, kw_only=True)
 class Metrics:
-    """`tile` counts one tile alone, and `whole` shares the whole layout's box among its neurons."""
+    """`tile` counts one tile alone, and `whole` shares the whole layout's box among its neurons.
+
+    `gate_kinds` and `crossing_kinds` give a count by name. `remarks` say why a figure is missing.
+    """
 
     cells: int
     normal: int
@@ -47,14 +50,40 @@ class Metrics:
     tile_sites: int | None = None
     tile: Density | None = None
     whole: Density | None = None
+    latency_fractional_cycles: float | None = None
+    majority_gates: int | None = None
+    other_gates: int | None = None
+    gate_kinds: dict[str, int] | None = field(default=None, hash=False)
+    inverters: int | None = None
+    crossings: int | None = None
+    crossing_kinds: dict[str, int] | None = field(default=None, hash=False)
+    loops: int | None = None
+    energy_per_cycle_ev: float | None = None
+    energy_logic: str | None = None
+    max_temperature_k: float | None = None
+    remarks: tuple[str, ...] = ()
 
     @property
     def area_um2(self) -> float:
         return self.width_nm * self.height_nm / _NM2_PER_UM2
 
+    @property
+    def cost(self) -> float | None:
+        return usual_cost(self.majority_gates, self.inverters, self.crossings, self.latency_fractional_cycles)
+
+
+def usual_cost(gates: int | None, inverters: int | None, crossings: int | None, cycles: float | None) -> float | None:
+    """Return (M^2 + I + C^2) T^2, if all its terms are known."""
+    if gates is None or inverters is None or crossings is None or cycles is None:
+        return None
+    return float((gates**2 + inverters + crossings**2) * cycles**2)
+
 
 def measure(layout: Layout, graph: ZoneGraph | None = None) -> Metrics:
-    """Measure a layout. The latency is a generated memory's own; any other's is the longest that its zones imply."""
+    """Measure what needs no netlist and no run, which is quick.
+
+    The latency is a generated memory's own; any other's is the longest that its zones imply.
+    """
     design = find_design(layout)
     if design:
         pitch_nm = design.spec.pitch_nm

@@ -19,6 +19,7 @@ from qcacmm.verbs.drawing import SUFFIXES, draw
 )
 @click.option("--overlay", is_flag=True, help="Put all layers on one panel.")
 @click.option("--grey", "--gray", "grey", is_flag=True, help="Use greys, for print.")
+@click.option("--annotate", is_flag=True, help="Outline and name the gates, crossings and loops, and show the flow.")
 @click.option(
     "--at",
     type=flags.Number(),
@@ -40,6 +41,7 @@ def command(path: Path, output: Path, vectors_path: Path | None, force: bool, **
     \b
     Examples:
       qcacmm draw layout.qca -o layout.svg
+      qcacmm draw layout.qca --annotate -o gates.png
       qcacmm draw layout.qca --overlay --at 4.5 -o state.png
     """
     check_outputs([(output, SUFFIXES)], [path, vectors_path, keywords["options"]], force)

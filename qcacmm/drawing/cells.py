@@ -12,10 +12,10 @@ from qcacmm.model.layout import CELL_SHARE, Array, Function, Mode, polarization_
 SYMBOL_IN = 0.085
 """The smallest cell, in inches, on which dots can be told apart."""
 
-_OUTLINE_IN = 0.03
+OUTLINE_IN = 0.03
 """The smallest cell whose outline leaves room for its colour."""
 
-_CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
+CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 _DIAGONALS = [0, 2, 1, 3]
 """The corners at the two ends of one diagonal, and of the other."""
 
@@ -48,7 +48,7 @@ class Painter(Protocol):
 def draw_cells(axes: Axes, cells: Array, size_nm: float, inches_per_nm: float, overlaid: bool) -> Painter:
     """Add cells whose usual width is `size_nm`, and return what paints them."""
     size_in = size_nm * inches_per_nm
-    if size_in < _OUTLINE_IN:
+    if size_in < OUTLINE_IN:
         return _Pixels(axes, cells, size_nm, inches_per_nm)
     return _Layers(axes, cells, size_in, overlaid)
 
@@ -77,7 +77,7 @@ class _Boxes:
     def __init__(self, axes: Axes, cells: Array, size_in: float, share: float, depth: float) -> None:
         self.centres_nm = np.stack([cells["x_nm"], cells["y_nm"]], axis=1)
         sizes_nm = np.stack([cells["width_nm"], cells["height_nm"]], axis=1)
-        self.corners_nm = self.centres_nm[:, None] + sizes_nm[:, None] * _CORNERS * share
+        self.corners_nm = self.centres_nm[:, None] + sizes_nm[:, None] * CORNERS * share
         self.line_pt = min(size_in * 4, 0.7)
         is_pin = np.isin(cells["function"], (Function.INPUT, Function.OUTPUT))
         lines_pt = np.where(is_pin, 2.4 * self.line_pt, self.line_pt)

@@ -1,19 +1,25 @@
-"""Places pin labels where they hide neither cells nor each other.
+"""Places the labels of pins and parts where they hide neither cells nor each other.
 
 A panel is divided into small squares, called grains, each of which records what covers it. Every label tries a few
-spots around its pin, and takes the one that hides the least.
+spots around its cell, and takes the one that hides the least.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.text import Text
 
 from qcacmm.drawing.canvas import INK, POINTS_PER_INCH, shorten, text_width_in
 from qcacmm.model.layout import Array
 
 POINTS = 7.5
+ZONE_IN = 0.14
+"""The room that a pin's zone takes after its name."""
+
+_ZONE_POINTS = 5.5
 _GRAIN_IN = 0.02
 _HEIGHT = 1.25 * POINTS / POINTS_PER_INCH / _GRAIN_IN
 """A label's height, in grains."""
@@ -41,11 +47,13 @@ _NEAREST_IF_THINNED = 0.6
 """The distance to the next labelled pin, in widths of the label."""
 
 
-class Pin(NamedTuple):
-    """`cell` indexes the cells of a panel."""
+class Label(NamedTuple):
+    """`cell` indexes the cells of a panel. A pin has a `zone`, which is shown in a ring after its name."""
 
     name: str
     cell: int
+    zone: int | None = None
+    colour: str = INK
 
 
 class _Spot(NamedTuple):
@@ -60,7 +68,7 @@ class _Spot(NamedTuple):
     cost: float
 
 
-def place_labels(axes: Axes, cells: Array, pins: Sequence[Pin], inches_per_nm: float, crowded: bool) -> int:
+def place_labels(axes: Axes, cells: Array, pins: Sequence[Label], inches_per_nm: float, crowded: bool) -> int:
     """Label `pins`, the first with the best spots, and return how many found no room.
 
     A label may cover cells if it must. On a `crowded` panel with many pins, labels are thinned out instead.
@@ -72,21 +80,24 @@ def place_labels(axes: Axes, cells: Array, pins: Sequence[Pin], inches_per_nm: f
     most_hidden = _MOST_HIDDEN_IF_THINNED if thinned else _CELL
     labelled: list[int] = []
     for pin in pins:
-        text = shorten(pin.name)
-        width = text_width_in(text, POINTS) / _GRAIN_IN
+        width = (text_width_in(shorten(pin.name), POINTS) + _zone_in(pin)) / _GRAIN_IN
         if thinned and (grid.distances(labelled, pin.cell) < _NEAREST_IF_THINNED * width).any():
             continue
         best = min(grid.spots(pin.cell, width), key=lambda spot: spot.cost, default=None)
         if best and best.hidden <= most_hidden:
-            grid.label(pin.cell, text, best)
+            grid.label(pin, best)
             labelled.append(pin.cell)
     return len(pins) - len(labelled)
+
+
+def _zone_in(label: Label) -> float:
+    return 0 if label.zone is None else ZONE_IN
 
 
 class _Grid:
     """The grains of a panel, counted from its top left corner."""
 
-    def __init__(self, axes: Axes, cells: Array, pins: Sequence[Pin], inches_per_nm: float) -> None:
+    def __init__(self, axes: Axes, cells: Array, pins: Sequence[Label], inches_per_nm: float) -> None:
         self._axes = axes
         self._cells = cells
         self._left_nm, right_nm = axes.get_xlim()
@@ -144,23 +155,39 @@ class _Grid:
         has_left = np.linspace(0, length, _LEADER_STEPS) > 1.5 * (self._reach + 1)
         return bool((self._covered[leader][has_left] == _PIN_OR_LABEL).any())
 
-    def label(self, cell: int, text: str, spot: _Spot) -> None:
+    def label(self, label: Label, spot: _Spot) -> None:
+        cell = label.cell
         self._covered[spot.box] = _PIN_OR_LABEL
         self._covered[spot.leader] = _PIN_OR_LABEL
         half_width_pt = self._half_widths[cell] * _GRAIN_IN * POINTS_PER_INCH
-        leader = {"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "shrinkB": half_width_pt}
-        self._axes.annotate(
-            text,
+        leader = {"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "shrinkB": half_width_pt, "color": label.colour}
+        x = spot.x - _zone_in(label) / _GRAIN_IN / 2
+        name = self._axes.annotate(
+            shorten(label.name),
             (self._cells["x_nm"][cell], self._cells["y_nm"][cell]),
-            (self._left_nm + spot.x / self._per_nm, self._top_nm + spot.y / self._per_nm),
+            (self._left_nm + x / self._per_nm, self._top_nm + spot.y / self._per_nm),
             ha="center",
             va="center",
             fontsize=POINTS,
-            color=INK,
+            color=label.colour,
             zorder=5,
             bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 0.6},
             arrowprops=leader if spot.is_far else None,
         )
+        if label.zone is not None:
+            self._axes.annotate(
+                str(label.zone),
+                (1, 0.5),
+                (ZONE_IN * POINTS_PER_INCH / 2 + 1, 0),
+                xycoords=partial(Text.get_window_extent, name),
+                textcoords="offset points",
+                ha="center",
+                va="center",
+                fontsize=_ZONE_POINTS,
+                color=INK,
+                zorder=6,
+                bbox={"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": INK, "linewidth": 0.4},
+            )
 
 
 def _grains_between(start: float, end: float) -> Array:

@@ -15,6 +15,7 @@ from matplotlib.patches import Patch
 from qcacmm.drawing.canvas import ALARM, CREATOR, DPI, INK, shorten, styled
 from qcacmm.drawing.sheet import Sheet, Style
 from qcacmm.model.layout import Array, Function, Layout, Mode
+from qcacmm.model.parts import Parts
 
 _KINDS = "clock 0", "clock 1", "clock 2", "clock 3", "input", "output", "fixed"
 _COLOURS = to_rgba_array(["#00ff00", "#ff00ff", "#00ffff", "#ffffff", "#0000ff", "#ffff00", "#ff8000"])
@@ -33,14 +34,14 @@ _MEV_PER_EV = 1e3
 
 
 @styled()
-def draw_layout(layout: Layout, style: Style) -> Figure:
-    """Draw a layout in QCADesigner's colours and symbols."""
+def draw_layout(layout: Layout, style: Style, parts: Parts | None = None) -> Figure:
+    """Draw a layout in QCADesigner's colours and symbols, and mark its `parts`."""
     cells = layout.cells
     kinds = cells["zone"].copy()
     for function in Function.INPUT, Function.OUTPUT, Function.FIXED:
         kinds[cells["function"] == function] = _KINDS.index(function.name.lower())
     palette = _GREYS if style.grey else _COLOURS
-    sheet = Sheet(layout, style)
+    sheet = Sheet(layout, style, parts)
     sheet.paint(palette[kinds])
 
     handles: list[Artist] = []
@@ -55,23 +56,25 @@ def draw_layout(layout: Layout, style: Style) -> Figure:
 
 
 @styled()
-def draw_polarizations(layout: Layout, polarizations: Array, style: Style) -> Figure:
+def draw_polarizations(layout: Layout, polarizations: Array, style: Style, parts: Parts | None = None) -> Figure:
     """Draw each cell's polarization, from -1 to +1."""
-    sheet = Sheet(layout, style)
+    sheet = Sheet(layout, style, parts)
     colours = _add_polarization_bar(sheet, style)
     sheet.paint(colours.to_rgba(polarizations), polarizations)
     return sheet.figure
 
 
 @styled()
-def animate(layout: Layout, frames: Array, moments: Sequence[float], style: Style, file: IO[bytes]) -> Figure:
+def animate(
+    layout: Layout, frames: Array, moments: Sequence[float], style: Style, file: IO[bytes], parts: Parts | None = None
+) -> Figure:
     """Write a GIF of polarizations shaped (moments, cells), and return the figure of its last frame.
 
     `moments` are in clock cycles.
     """
     from PIL import Image
 
-    sheet = Sheet(layout, style)
+    sheet = Sheet(layout, style, parts)
     colours = _add_polarization_bar(sheet, style)
     sheet.figure.set_dpi(min(_FRAME_DPI, _MOST_FRAME_PIXELS / max(sheet.figure.get_size_inches())))
     canvas: Any = sheet.figure.canvas

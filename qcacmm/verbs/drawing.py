@@ -14,6 +14,7 @@ from qcacmm.formats.files import PathLike, replacing
 from qcacmm.model.options import CosineOptions
 from qcacmm.model.selection import Cycles, choose_cycles
 from qcacmm.model.signals import VectorTable
+from qcacmm.netlist.parts.finding import recognise
 from qcacmm.simulation.circuit import Circuit, Source
 from qcacmm.simulation.runs import polarizations_at
 from qcacmm.simulation.settings import SETTINGS, refuse_checks
@@ -39,6 +40,7 @@ def draw(
     *,
     overlay: bool = False,
     grey: bool = False,
+    annotate: bool = False,
     at: float | None = None,
     cycles: Cycles = None,
     vectors: VectorTable | PathLike | None = None,
@@ -50,9 +52,9 @@ def draw(
 ) -> "Figure":
     """Draw a layout, return the figure, and save it if `output` names a .svg, .png, .pdf or .gif.
 
-    `overlay` puts all layers on one panel. With `at`, a moment in clock cycles, the layout is simulated as by
-    `simulate`, and each cell shows its polarization. A .gif shows `cycles`, or eight cycles from `at`, and its figure
-    is the last frame.
+    `overlay` puts all layers on one panel. `annotate` outlines and names the gates, inverters, crossings and loops, and
+    shows the flow. With `at`, a moment in clock cycles, the layout is simulated as by `simulate`, and each cell shows
+    its polarization. A .gif shows `cycles`, or eight cycles from `at`, and its figure is the last frame.
     """
     from qcacmm.drawing.layout import animate, draw_layout, draw_polarizations
     from qcacmm.drawing.sheet import Style
@@ -65,22 +67,26 @@ def draw(
     style = Style(overlay=overlay, grey=grey, title=title_of(circuit.layout))
     if at is None and not is_moving:
         refuse_checks(settings)
-        _refuse_unused(vectors=vectors, exhaustive=exhaustive or None, seed=seed, options=options, **settings)
-        figure = draw_layout(circuit.layout, style)
+        _refuse_unused(vectors=vectors, exhaustive=exhaustive or None, seed=seed)
+        if not annotate:
+            _refuse_unused(options=options, **settings)
+        parts = recognise(circuit.changed(options=options, **settings)) if annotate else None
+        figure = draw_layout(circuit.layout, style, parts)
         save_figure(figure, output)
         return figure
 
     simulator = Simulator(circuit, options, seed=seed, **settings)
     stimulus = circuit.stimulus(vectors, exhaustive)
+    parts = recognise(simulator.circuit) if annotate else None
     moment = float(at or 0)
     if output and is_moving:
         moments = _frame_moments(moment, cycles, drive_for(circuit.layout, stimulus).cycles)
         frames = polarizations_at(simulator, stimulus, moments, progress)
         with replacing(output) as file:
-            return animate(circuit.layout, frames, moments, style, file)
+            return animate(circuit.layout, frames, moments, style, file, parts)
     (polarizations,) = polarizations_at(simulator, stimulus, [moment], progress)
     title = f"{style.title} at cycle {moment:g}".lstrip()
-    figure = draw_polarizations(circuit.layout, polarizations, style._replace(title=title))
+    figure = draw_polarizations(circuit.layout, polarizations, style._replace(title=title), parts)
     save_figure(figure, output)
     return figure
 
