@@ -39,8 +39,9 @@ _FOOT_IN = 1.0
 _PANEL_TITLE_IN = 0.22
 _Y_AXIS_IN = 0.6
 _X_AXIS_IN = 0.38
-_TICK_IN = 0.5
-"""The least distance between two ticks."""
+_TICK_POINTS = 7
+_TICK_GAP_IN = 0.2
+"""The least room between the numbers of two ticks."""
 
 _PARTS_KEY_IN = 0.25
 _NARROWEST_PANEL_IN = 2.0
@@ -98,7 +99,9 @@ class Sheet:
         self.shows_symbols = cell_in >= SYMBOL_IN
         self._annotations = Annotations(layout, parts, cell_in, style.grey) if parts else None
 
-        self._panel_width_in = max(self._view.width_nm * self._inches_per_nm + 2 * margin_in, _NARROWEST_PANEL_IN)
+        # The page grows by the room for the axes and the pins' zones, so that those cost the cells nothing.
+        drawing_in = self._view.width_nm * self._inches_per_nm
+        self._panel_width_in = max(drawing_in + 2 * (margin_in + labels.ZONE_IN), _NARROWEST_PANEL_IN)
         self._panel_height_in = self._view.height_nm * self._inches_per_nm + 0.6
         row_in = self._panel_height_in + _PANEL_TITLE_IN + _X_AXIS_IN
         column_in = self._panel_width_in + _Y_AXIS_IN
@@ -164,7 +167,7 @@ class Sheet:
         axes.set_yticks(*self._ticks(self._view.y_nm, self._view.height_nm))
         axes.set_xlabel("x (nm)", fontsize=7, color=_FAINT, labelpad=1)
         axes.set_ylabel("y (nm)", fontsize=7, color=_FAINT, labelpad=2)
-        axes.tick_params(labelsize=7, colors=_FAINT, length=2.5, pad=2)
+        axes.tick_params(labelsize=_TICK_POINTS, colors=_FAINT, length=2.5, pad=2)
         axes.spines[:].set_color(_FAINT)
         axes.set_axisbelow(True)
         axes.grid(color="0.92", linewidth=0.5)
@@ -175,7 +178,8 @@ class Sheet:
     def _ticks(self, middle_nm: float, length_nm: float) -> tuple[list[float], list[str]]:
         """Return round places beside the cells, and their text. At the usual pitch they are those of sites."""
         reach_nm = length_nm / 2 + self._layout.cell_size_nm
-        spaces = max(int(2 * reach_nm * self._inches_per_nm / _TICK_IN), 1)
+        tick_in = text_width_in(f"{abs(middle_nm) + reach_nm:.0f}", _TICK_POINTS) + _TICK_GAP_IN
+        spaces = max(int(2 * reach_nm * self._inches_per_nm / tick_in), 1)
         rounded_nm = MaxNLocator(spaces, steps=[1, 2, 4, 10]).tick_values(middle_nm - reach_nm, middle_nm + reach_nm)
         places_nm = [place_nm for place_nm in rounded_nm if abs(place_nm - middle_nm) <= reach_nm]
         return places_nm, [f"{place_nm:.10g}" for place_nm in places_nm]
@@ -266,7 +270,7 @@ def _divide(layout: Layout, overlay: bool, is_stray: Array) -> list[_Panel]:
 def _label_margin_in(layout: Layout) -> float:
     """Return the room that labels need on either side of the cells."""
     longest = max(layout.pins, key=len, default="")
-    return min(text_width_in(shorten(longest), labels.POINTS), _LONGEST_LABEL_IN) + labels.ZONE_IN + 0.12
+    return min(text_width_in(shorten(longest), labels.POINTS), _LONGEST_LABEL_IN) + 0.12
 
 
 def _arrange(panels: int, view: _View, cell_nm: float, margin_in: float, wanted_in: float) -> tuple[int, float]:
@@ -274,7 +278,7 @@ def _arrange(panels: int, view: _View, cell_nm: float, margin_in: float, wanted_
 
     def scale_on(page_in: float, across: int) -> float:
         down = math.ceil(panels / across)
-        width_in = max(page_in / across - 2 * margin_in - _Y_AXIS_IN, _SMALLEST_DRAWING_IN)
+        width_in = max(page_in / across - 2 * margin_in, _SMALLEST_DRAWING_IN)
         # Each panel also has a title, and room for labels above and below.
         height_in = max(_PAGE_SHAPE * page_in / down - 0.8, _SMALLEST_DRAWING_IN)
         return min(width_in / view.width_nm, height_in / view.height_nm, _LARGEST_CELL_IN / cell_nm)

@@ -27,7 +27,7 @@ def texts(artist):
 
 def test_axes_count_nm_and_a_pin_shows_its_zone():
     axes = layer_axes(draw_layout(drawn(">a 0 0 1 1 2 2 3 3y"), Style()), 0)
-    assert {"x (nm)", "y (nm)", "100", "200"} <= set(texts(axes))
+    assert {"x (nm)", "y (nm)", "120", "200"} <= set(texts(axes))
     assert [text.get_text() for text in axes.texts] == ["a", "0", "y", "3"]
 
 
