@@ -64,7 +64,7 @@ def command(
     Examples:
       qcacmm info layout.qca
       qcacmm info layout.qca layouts/one-neuron.qca --format latex
-      qcacmm info adder.qca --energy --max-temperature --add papers.csv
+      qcacmm info examples/majority.qca --energy --max-temperature
     """
     if as_json:
         kind = "json"
