@@ -12,7 +12,7 @@ import shlex
 import subprocess
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +21,7 @@ import numpy as np
 from tabulate import tabulate
 
 import qcacmm
-from qcacmm import Function, Layout, TruthTable
+from qcacmm import Function, Layout, Site, TruthTable
 from qcacmm.verification.comparison import compare
 from qcacmm.verification.saved import with_zones
 from qcacmm.verification.verdict import choose_examiner
@@ -36,6 +36,7 @@ MEMORIES = [
     {"rows": 3, "columns": 2, "readout": "threshold", "threshold": 1},
     {"rows": 3, "columns": 2, "readout": "threshold", "threshold": 2},
 ]
+FAULTS = "delete", "rezone", "turn", "move"
 FRESH_SEEDS = 101, 102, 103
 STEADY_CYCLES = 24
 MOST_STEADY_INPUTS = 7
@@ -51,12 +52,20 @@ class Case(NamedTuple):
     table: TruthTable | None = None
 
 
-def damage(layout: Layout, random: np.random.Generator) -> tuple[Layout, str]:
-    """Return the layout with one fault in a cell that is no pin, and the fault in words."""
-    kind = random.choice(["delete", "rezone", "turn", "move"])
+class Fault(NamedTuple):
+    kind: str
+    site: Site
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.site}"
+
+
+def damage(layout: Layout, random: np.random.Generator, kinds: Sequence[str] = FAULTS) -> tuple[Layout, Fault]:
+    """Return the layout with one fault in a cell that is no pin, and the fault."""
+    kind = str(random.choice(kinds))
     candidates = np.isin(layout.cells["function"], (Function.NORMAL, Function.FIXED))
     index = random.choice(np.flatnonzero(candidates))
-    fault = f"{kind} {layout.site(index)}"
+    fault = Fault(kind, layout.site(index))
     if kind == "delete":
         return layout.remove_cell(index), fault
 

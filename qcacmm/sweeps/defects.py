@@ -12,6 +12,7 @@ from numpy.random import Generator
 
 from qcacmm.model.cells import DOTS
 from qcacmm.model.layout import CELL_SHARE, Array, Function, charges_for
+from qcacmm.simulation.lanes import Damaged
 
 _MOST_TURN_DEG = 45
 """At this angle a cell no longer couples to an unturned one at its side."""
@@ -21,13 +22,6 @@ _SIDES = (1, -1, 1j, -1j)
 
 _LEAST_WIDTH_NM = 1e-6
 """It keeps the pitch above 0 in a layout without cells."""
-
-
-class Damaged(NamedTuple):
-    """Cells, and the index that each had in the sound layout. New cells have indices past its end."""
-
-    cells: Array
-    origins: Array
 
 
 def in_place(cells: Array) -> Damaged:

@@ -16,9 +16,9 @@ from qcacmm.model.checks import Report, Testbench
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import CosineOptions, settings_of
 from qcacmm.model.signals import Traces, VectorTable
+from qcacmm.simulation.lanes import Damaged, Lanes
 from qcacmm.simulation.simulator import Simulator
-from qcacmm.sweeps.defects import DEFECTS, Damaged, in_place, remove
-from qcacmm.sweeps.lanes import Lanes
+from qcacmm.sweeps.defects import DEFECTS, in_place, remove
 from qcacmm.verification.comparison import combine, compare
 
 SINGLE_FAULT = "single-fault"

@@ -12,9 +12,9 @@ from circuits import majority, saved
 import qcacmm
 from qcacmm.model.layout import Function
 from qcacmm.model.yields import Point
+from qcacmm.simulation.lanes import Lanes
 from qcacmm.sweeps.defects import DEFECTS
 from qcacmm.sweeps.identity import study_id
-from qcacmm.sweeps.lanes import Lanes
 from qcacmm.sweeps.trials import Trial, run_trials
 
 NEURON = qcacmm.generate(readout="willshaw")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,13 @@ from qcacmm.model.layout import Array, Layout
 from qcacmm.model.options import CosineOptions
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.simulation.simulator import Simulator
-from qcacmm.sweeps.defects import Damaged
+
+
+class Damaged(NamedTuple):
+    """Cells, and the index that each had in the sound layout. New cells have indices past its end."""
+
+    cells: Array
+    origins: Array
 
 
 class Lanes:
