@@ -14,7 +14,7 @@ from qcacmm.formats.results import read_traces
 from qcacmm.formats.traces import write_traces
 from qcacmm.formats.truth_table import read_truth_table
 from qcacmm.formats.vectors import read_vectors, write_vectors
-from qcacmm.model.checks import Check, Finding, Mismatch, Report, TruthTable
+from qcacmm.model.checks import Check, Finding, Mismatch, Report, Suspect, TruthTable
 from qcacmm.model.display import register_renderer
 from qcacmm.model.layout import Function, Layout, Site
 from qcacmm.model.options import BistableOptions, CoherenceOptions, EnergyOptions, ReplayOptions, WindowsReplayOptions
@@ -64,6 +64,7 @@ __all__ = [
     "Simulator",
     "Site",
     "Step",
+    "Suspect",
     "Sweep",
     "TileSet",
     "Traces",

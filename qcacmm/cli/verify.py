@@ -22,6 +22,7 @@ from qcacmm.simulation.circuit import files_beside
 from qcacmm.verbs.verifying import find_files, verify_file, write_verdicts
 
 _COLOURS = {"pass": "green", "fail": "red", "marginal": "magenta", "error": "yellow"}
+_INPUT_FILES = "expect", "options", "against"
 
 
 @click.command("verify")
@@ -30,6 +31,7 @@ _COLOURS = {"pass": "green", "fail": "red", "marginal": "magenta", "error": "yel
 @click.option(
     "--traces", type=flags.FILE, metavar="SAVED", help="Check results saved from QCADesigner, without simulating."
 )
+@click.option("--against", type=flags.FILE, metavar="GOOD", help="Show what has changed since a layout that worked.")
 @flags.as_json
 @click.option("--junit", type=flags.FILE, metavar="FILE", help="Write JUnit XML for CI.")
 @click.option("--report", "page", type=flags.FILE, metavar="FILE", help="Write a self-contained HTML page.")
@@ -69,7 +71,7 @@ def command(
     files = find_files(paths, traces, keywords)
     check_outputs(
         [(junit, authorship.JUNIT), (page, (".html", ".htm")), (save_vectors, authorship.VECTORS)],
-        [*files, *chain(*map(files_beside, files)), traces, keywords["expect"], keywords["options"]],
+        [*files, *chain(*map(files_beside, files)), traces, *(keywords[name] for name in _INPUT_FILES)],
         force,
     )
     if save_vectors and (len(files) > 1 or files == [traces]):

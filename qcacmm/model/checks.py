@@ -141,6 +141,17 @@ class Finding(NamedTuple):
         return f"{self.site}: {self.kind}: {self.text}"
 
 
+class Suspect(NamedTuple):
+    """A place at which a failing layout may be at fault. `mends` says that an edit there was run, and passed."""
+
+    site: Site
+    reason: str
+    mends: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.site}: {self.reason}"
+
+
 class Run(NamedTuple):
     """One engine's, or one seed's, part in a verdict."""
 
@@ -199,7 +210,8 @@ class Report(Displayed):
     """A verdict. `mismatches` holds the earliest of the `failures`; `weakest` is the smallest |P| that was checked.
 
     Where several `runs` were made, the counts, `mismatches` and `traces` are those of the first that failed, or else of
-    the first. `waveforms`, if they were asked for, has the cycles of its `focus` in full.
+    the first. `waveforms`, if they were asked for, has the cycles of its `focus` in full. The `suspects` of a failure
+    come best first. `changes` has the cells that differ from another layout, if one was given to compare with.
     """
 
     checks: int
@@ -217,6 +229,8 @@ class Report(Displayed):
     margin: Margin | None = None
     proof: Proof = Proof(proved=False)  # noqa: RUF009
     findings: tuple[Finding, ...] = ()
+    suspects: tuple[Suspect, ...] = ()
+    changes: tuple[Finding, ...] | None = None
     layout: Layout | None = None
     check: Check | None = None
     waveforms: Traces | None = None

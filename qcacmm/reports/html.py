@@ -16,6 +16,7 @@ from qcacmm.analysis.metrics import measure
 from qcacmm.drawing.canvas import as_png
 from qcacmm.drawing.layout import draw_layout
 from qcacmm.drawing.sheet import Style
+from qcacmm.drawing.suspects import mark_suspects
 from qcacmm.drawing.waveforms import draw_report
 from qcacmm.errors import QcacmmError
 from qcacmm.formats.files import PathLike, digest, replacing
@@ -64,9 +65,9 @@ def _fill_section(section: Element, verdict: Verdict) -> None:
     else:
         _drop(section, "waveforms", "mismatches")
     if verdict.layout:
-        _fill_layout(section, verdict.layout)
+        _fill_layout(section, verdict.layout, verdict.report)
     else:
-        _drop(section, "layout", "metrics")
+        _drop(section, "layout", "suspects", "changes", "metrics")
     fill_table(_slot(section, "run"), _facts_of(verdict))
 
 
@@ -80,8 +81,18 @@ def _fill_report(section: Element, report: Report) -> None:
         _drop(section, "mismatches")
 
 
-def _fill_layout(section: Element, layout: Layout) -> None:
-    fill_image(_slot(section, "layout"), as_png(draw_layout(layout, Style())))
+def _fill_layout(section: Element, layout: Layout, report: Report | None) -> None:
+    suspects = report.suspects if report else ()
+    changes = report.changes if report and report.changes else ()
+    figure = draw_layout(layout, Style())
+    mark_suspects(figure, layout, [each.site for each in suspects], [each.site for each in changes])
+    fill_image(_slot(section, "layout"), as_png(figure))
+    for suspect in suspects:
+        add(_slot(section, "suspects"), "li", str(suspect))
+    if not suspects:
+        _drop(section, "suspects")
+    if not changes:
+        _drop(section, "changes")
     try:
         fill_table(_slot(section, "metrics"), metric_rows([measure(layout)]))
     except QcacmmError:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from qcacmm.model.checks import Finding, Margin, Method, Mismatch, Report, Run
+from qcacmm.model.checks import Finding, Margin, Method, Mismatch, Report, Run, Suspect
 from qcacmm.model.options import Options
 from qcacmm.reports.verdicts import Verdict
 
@@ -27,7 +27,7 @@ def _describe_verdict(verdict: Verdict) -> dict[str, Any]:
     head = {"layout": verdict.path, "status": verdict.status, "passed": verdict.status == "pass", "seed": verdict.seed}
     report = verdict.report
     if not report:
-        return {**head, "error": verdict.error}
+        return {**head, "error": verdict.error, "suspects": []}
     return {**head, "against": verdict.against, **describe_report(report), **describe_options(report.traces.options)}
 
 
@@ -57,6 +57,8 @@ def describe_report(report: Report) -> dict[str, Any]:
         "runs": [_describe_run(run) for run in report.runs],
         "margin": _describe_margin(report.margin) if report.margin else None,
         "findings": [describe_finding(finding) for finding in report.findings],
+        "suspects": [_describe_suspect(suspect) for suspect in report.suspects],
+        "changes": None if report.changes is None else [describe_finding(change) for change in report.changes],
     }
 
 
@@ -75,6 +77,10 @@ def describe_method(method: Method | None) -> dict[str, Any]:
 
 def describe_finding(finding: Finding) -> dict[str, Any]:
     return {"kind": finding.kind, **finding.site._asdict(), "text": finding.text}
+
+
+def _describe_suspect(suspect: Suspect) -> dict[str, Any]:
+    return {**suspect.site._asdict(), "reason": suspect.reason, "mends": suspect.mends}
 
 
 def _describe_mismatch(mismatch: Mismatch) -> dict[str, Any]:

@@ -98,6 +98,7 @@ def explain_report(report: Report) -> list[str]:
     if report.traces.unconverged:
         lines.append(f"{report.traces.unconverged:,} of {report.traces.samples:,} samples did not converge")
     lines += report.remarks
+    lines += [f"suspect {rank} at {suspect}" for rank, suspect in enumerate(report.suspects, 1)]
     lines += [f"likely mistake at {finding}" for finding in report.findings[:_MOST_FINDINGS]]
     if len(report.findings) > _MOST_FINDINGS:
         lines.append(f"... and {len(report.findings) - _MOST_FINDINGS:,} more, which `qcacmm info` lists")

@@ -18,7 +18,7 @@ from qcacmm.reports.verdicts import Verdict
 from qcacmm.verbs.folders import find_layouts
 from qcacmm.verification.verdict import verify
 
-_FOR_TRACES = "table", "expect", "sequence", "latency", "hold", "waveforms"
+_FOR_TRACES = "table", "expect", "sequence", "latency", "hold", "waveforms", "against", "suspects"
 """The keywords that need no simulation."""
 
 _FORMATS = {".html": "html", ".htm": "html", ".xml": "junit", ".json": "json"}

@@ -65,7 +65,7 @@ def energy(
     unjudged = "the expected logic is not known"
     if circuit.design or check.table:
         try:
-            verdict = verify(circuit.for_logic(), progress=progress)
+            verdict = verify(circuit.for_logic(), suspects=False, progress=progress)
         except QcacmmError as error:
             unjudged = str(error)
     if vectors is None and check.table and (check.table.sequence or check.cycles_a_row > 1):
@@ -78,7 +78,7 @@ def energy(
     report = verdict
     if verdict and verdict.passed:
         try:
-            report = verify_traces(dissipation.traces, layout=circuit, whole=False)
+            report = verify_traces(dissipation.traces, layout=circuit, whole=False, suspects=False)
         except QcacmmError as error:
             report = None
             unjudged = f"it passes `verify`, but in this run {error}"

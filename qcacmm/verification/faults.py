@@ -2,25 +2,18 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
+from qcacmm.analysis.changes import Change, find_changes, list_changes
 from qcacmm.cmm import schedule
 from qcacmm.cmm.generator import build
 from qcacmm.cmm.spec import Design
 from qcacmm.cmm.tile_sets import find_tile
 from qcacmm.cmm.tiles import Tile
-from qcacmm.model.cells import ZONES, Array, Function, Site, covering_cell, polarization_of
+from qcacmm.model.cells import ZONES, Site, covering_cell
 from qcacmm.model.checks import Report
 from qcacmm.model.layout import Layout
 from qcacmm.model.signals import VectorTable
 from qcacmm.simulation.circuit import Circuit
 from qcacmm.simulation.simulator import Simulator
-
-_MOST_DIFFERENCES = 12
-_MOST_LAYERS = 1024
-_SAME_POLARIZATION = 0.01
-_SAME_PLACE = 0.001
-"""As a share of the pitch. A file's rounding stays below these two."""
 
 
 class _Culprit(NamedTuple):
@@ -33,17 +26,18 @@ class _Culprit(NamedTuple):
 
 def explain(circuit: Circuit, design: Design, report: Report) -> tuple[str, ...]:
     """Return remarks on a failed report."""
-    tile = find_tile(design)
-    blame = _blame(circuit, design, tile, report)
-    if not tile:
+    blame = _blame(circuit, design, find_tile(design), report)
+    changes = changes_since_generated(circuit.layout, design)
+    if changes is None:
         return blame, f"its cells are not compared: this version does not generate the tile {design.timing.tile}"
-    edits = differences(circuit.layout, build(design.spec))
-    if not edits:
+    if not changes:
         return blame, "its cells are as generated, so look at the settings"
-    remarks = [blame, *edits[:_MOST_DIFFERENCES]]
-    if len(edits) > _MOST_DIFFERENCES:
-        remarks.append(f"... and {len(edits) - _MOST_DIFFERENCES} more cells differ")
-    return tuple(remarks)
+    return blame, *list_changes(changes)
+
+
+def changes_since_generated(layout: Layout, design: Design) -> list[Change] | None:
+    """Return how a memory differs from a fresh one, or None if this version does not generate its tile."""
+    return find_changes(layout, build(design.spec)) if find_tile(design) else None
 
 
 def _blame(circuit: Circuit, design: Design, tile: Tile | None, report: Report) -> str:
@@ -102,62 +96,3 @@ def _probes_below_rows(layout: Layout, design: Design, tile: Tile, column: int) 
         if cell is not None:
             probes[str(row)] = cell
     return probes
-
-
-def differences(layout: Layout, original: Layout) -> list[str]:
-    """Describe how the cells of `layout` differ from those of `original`. Moving the whole layout is no difference."""
-    dx_nm, dy_nm = shift_nm = _shift_nm(layout, original)
-    pitch_nm = original.cell_pitch_nm
-    keys = _site_keys(layout.cells, pitch_nm, shift_nm)
-    original_keys = _site_keys(original.cells, pitch_nm, (0, 0))
-    _, shared, originals = np.intersect1d(keys, original_keys, return_indices=True)
-
-    remarks = []
-    for index in np.setdiff1d(np.arange(len(original.cells)), originals):
-        x_nm, y_nm, layer = original.site(index)
-        remarks.append(f"the cell at {Site(x_nm + dx_nm, y_nm + dy_nm, layer)} is missing")
-    for index in np.setdiff1d(np.arange(len(layout.cells)), shared):
-        remarks.append(f"the cell at {layout.site(index)} is extra")
-    for place, change in _changes(layout.cells[shared], original.cells[originals], pitch_nm, shift_nm):
-        remarks.append(f"the cell at {layout.site(shared[place])} {change}")
-    return remarks
-
-
-def _shift_nm(layout: Layout, original: Layout) -> tuple[float, float]:
-    """Return how far the typical pin has moved, in x and in y."""
-    pins = layout.cells[[layout.pins[name] for name in original.pins]]
-    original_pins = original.cells[list(original.pins.values())]
-    dx_nm = np.median(pins["x_nm"] - original_pins["x_nm"])
-    dy_nm = np.median(pins["y_nm"] - original_pins["y_nm"])
-    return float(dx_nm), float(dy_nm)
-
-
-def _site_keys(cells: Array, pitch_nm: float, shift_nm: tuple[float, float]) -> Array:
-    """Return one number for each cell's nearest site. It is complex, so that it has room for any x and y."""
-    dx_nm, dy_nm = shift_nm
-    x = np.rint((cells["x_nm"] - dx_nm) / pitch_nm)
-    y = np.rint((cells["y_nm"] - dy_nm) / pitch_nm)
-    return x + 1j * (y * _MOST_LAYERS + cells["layer"])
-
-
-def _changes(cells: Array, originals: Array, pitch_nm: float, shift_nm: tuple[float, float]) -> list[tuple[int, str]]:
-    """Return the place of each cell that differs from the original in the same place, and how it does."""
-    changes = []
-    for place in np.flatnonzero(cells["function"] != originals["function"]).tolist():
-        function = Function(cells["function"][place]).name.lower()
-        original = Function(originals["function"][place]).name.lower()
-        changes.append((place, f"is {function}, not {original}"))
-
-    fixed = (cells["function"] == Function.FIXED) & (originals["function"] == Function.FIXED)
-    for place in np.flatnonzero(~fixed & (cells["zone"] != originals["zone"])).tolist():
-        changes.append((place, f"is in clock zone {cells['zone'][place]}, not {originals['zone'][place]}"))
-
-    values = polarization_of(cells)
-    original_values = polarization_of(originals)
-    for place in np.flatnonzero(fixed & (abs(values - original_values) > _SAME_POLARIZATION)).tolist():
-        changes.append((place, f"is fixed at {values[place]:+.2f}, not {original_values[place]:+.2f}"))
-
-    errors_nm = abs(cells["dots_nm"] - originals["dots_nm"] - shift_nm)
-    for place in np.flatnonzero((errors_nm > _SAME_PLACE * pitch_nm).any(axis=(1, 2))).tolist():
-        changes.append((place, "is moved, turned or lacks a dot"))
-    return changes

@@ -11,6 +11,7 @@ import numpy as np
 from qcacmm.errors import QcacmmError, require_type
 from qcacmm.formats.expectations import as_expectation, read_expectation
 from qcacmm.formats.files import PathLike
+from qcacmm.formats.grid_lines import GRID_SUFFIX
 from qcacmm.formats.results import read_traces
 from qcacmm.model.checks import Check, Latency, Report, TruthTable
 from qcacmm.model.layout import Array, Function, Layout
@@ -21,6 +22,7 @@ from qcacmm.verification.latency import LatencySearch, TableRun, is_varied
 from qcacmm.verification.lookup import look_up, matches
 from qcacmm.verification.memories import MemoryExaminer
 from qcacmm.verification.specified import table_for_run
+from qcacmm.verification.suspects import open_good, point_at_faults
 from qcacmm.verification.tables import (
     choose_latencies,
     describe_method,
@@ -40,11 +42,14 @@ def verify_traces(
     latency: Latency = None,
     hold: int | None = None,
     whole: bool = True,
+    against: Source | None = None,
+    suspects: bool = True,
 ) -> Report:
     """Judge traces without simulating: against `table`, or the description in `layout`, which also gives the zones.
 
     A file of traces brings the layout and the table of its name, if there are any. With a `hold`, only vectors that
     last so many cycles count. Unless `whole` is off, traces that leave a row of the table unanswered are refused.
+    `against` and `suspects` are as for `verify`, but no edit is tried.
     """
     require_type("traces", traces, (Traces, str, os.PathLike), "Traces, or the path of saved results")
     if not isinstance(traces, Traces):
@@ -52,6 +57,9 @@ def verify_traces(
         if not layout:
             table = table or find_table(traces)
         traces = read_traces(traces)
+    good = open_good(against)
+    if good and not layout:
+        raise QcacmmError("there is no layout to compare with the good one; give the layout that the traces are of")
     circuit = None
     if layout:
         circuit = Circuit.open(layout, expect=table, sequence=sequence, latency=latency, hold=hold)
@@ -73,6 +81,8 @@ def verify_traces(
     else:
         raise QcacmmError("nothing to check the traces against: give a table with --expect, or a generated layout")
     report = replace(report, layout=circuit.layout if circuit else None, check=check, waveforms=traces)
+    if circuit:
+        report = point_at_faults(report, circuit, good, search=suspects, simulate=False)
     needed = report.qcadesigner_pace
     if report.passed or not whole or traces.samples >= needed * traces.cycles:
         return report
@@ -84,8 +94,8 @@ def verify_traces(
 
 
 def layout_beside(traces: PathLike) -> Path | None:
-    beside = Path(traces).parent / f"{Path(traces).stem}.qca"
-    return beside if beside.is_file() else None
+    beside = (Path(traces).parent / (Path(traces).stem + suffix) for suffix in (".qca", GRID_SUFFIX))
+    return next((path for path in beside if path.is_file()), None)
 
 
 def with_zones(traces: Traces, layout: Layout) -> Traces:

@@ -22,6 +22,7 @@ from qcacmm.verification.hints import add_hints
 from qcacmm.verification.memories import MemoryExaminer
 from qcacmm.verification.proving import prove
 from qcacmm.verification.specified import SpecificationExaminer, choose_table_examiner
+from qcacmm.verification.suspects import open_good, point_at_faults
 
 _MOST_SEEDS = 5
 _MOST_UPDATES = 5e8
@@ -39,16 +40,20 @@ def verify(
     seeds: int = 0,
     confirm: bool | None = None,
     waveforms: bool = False,
+    against: Source | None = None,
+    suspects: bool = True,
     progress: Progress | None = None,
     **keywords: Any,
 ) -> Report:
     """Simulate `layout` and compare it with a table, a formula or Verilog, or a memory with the Boolean model.
 
     With `confirm`, it must pass in QCADesigner too. That is the default unless an engine is named. `seeds` asks for
-    that many of QCADesigner's runs. With `waveforms`, the report has the cycles around its first mismatch in full. The
+    that many of QCADesigner's runs. With `waveforms`, the report has the cycles around its first mismatch in full.
+    `against` is a good layout to compare the cells with. `suspects=False` saves the search for a failure's place. The
     other keywords, such as `latency`, `hold`, `seed` and the engine settings, are those of `Circuit.changed`.
     """
     circuit = open_checked(layout, table, options, keywords)
+    good = open_good(against)
     simulator = Simulator(circuit)
     first = circuit.options
     if confirm is None:
@@ -76,7 +81,9 @@ def verify(
     report = report.with_remarks(*remarks, *examiner.explain(report, simulate))
     if waveforms:
         report = replace(report, waveforms=_record_waveforms(simulator, report))
-    return report if report.passed else add_hints(report, circuit)
+    if not report.passed:
+        report = add_hints(report, circuit)
+    return point_at_faults(report, circuit, good, search=suspects)
 
 
 def open_checked(layout: Source, table: Any, options: Any, keywords: dict[str, Any]) -> Circuit:
