@@ -24,7 +24,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from icarus import run_in_icarus
 
 POWER_UPS = 3
-CYCLES = 100
+CYCLES = 40
 SAMPLES_PER_CYCLE = 1600
 FRESH_SEED = 101
 

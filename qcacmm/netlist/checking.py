@@ -12,8 +12,11 @@ from qcacmm.netlist.netlist import Batch, Netlist
 from qcacmm.netlist.nets import NO_NET
 from qcacmm.simulation.simulator import Simulator
 
+_LEAST_SHARE = 0.25
+"""A cell that is weaker than this share of what its table claims holds no bit."""
+
 Observation = Array
-"""The bit of every signal in each cycle of a run, by its number. A net whose cells disagree is UNKNOWN.
+"""The bit of every signal in each cycle of a run, by its number. A net whose cells disagree, or are faint, is UNKNOWN.
 
 The pins have one cycle more than the others.
 """
@@ -45,10 +48,11 @@ def observe(netlist: Netlist, simulator: Simulator, vectors: Array, progress: Pr
 
     quarters = simulator.snapshots(VectorTable(layout.input_names, vectors), keep, progress)
     held = quarters.reshape(count, cycles, ZONES)[np.arange(count), :, layout.cells["zone"]]
-    leaders, swings, _ = netlist.holding
+    leaders, swings, slacks = netlist.holding
 
     bits = np.full((2 * count, len(vectors)), UNKNOWN, np.int8)
-    bits[:count, :cycles] = held * swings[:, None] > 0
+    is_faint = abs(held) < _LEAST_SHARE * (abs(swings) - slacks)[:, None]
+    bits[:count, :cycles] = np.where(is_faint, UNKNOWN, held * swings[:, None] > 0)
     members = np.flatnonzero(leaders != NO_NET)
     strays, moments = np.nonzero(bits[members] != bits[leaders[members]])
     bits[leaders[members[strays]], moments] = UNKNOWN

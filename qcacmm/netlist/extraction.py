@@ -14,7 +14,7 @@ from qcacmm.netlist.digests import digest_rows
 from qcacmm.netlist.logic import Logic
 from qcacmm.netlist.netlist import Batch, Netlist
 from qcacmm.netlist.nets import Holding, Nets
-from qcacmm.netlist.patches import HELD, MOST_CELLS, NEXT, Grouping, Patch
+from qcacmm.netlist.patches import HELD, LONE, MOST_CELLS, NEXT, Grouping, Patch
 from qcacmm.netlist.solving import Bench
 from qcacmm.netlist.tables import Table, make_table, no_table
 from qcacmm.netlist.windows import window_gains
@@ -45,7 +45,7 @@ def extract(layout: Layout, options: BistableOptions) -> Netlist:
         return extraction.netlist()
     extraction.try_harder(np.arange(extraction.grouping.count))
     # A table that is never sure hides what it depends on, so the first of the larger patches go to all that want one.
-    unsure = extraction.unsure_exits()
+    unsure = extraction.groups_whose_table(lambda table: not table.is_sure)
     while True:
         if len(unsure):
             extraction.try_harder(unsure)
@@ -63,7 +63,7 @@ class _Solved:
         self.effort = effort
         self.tables: dict[int, Table] = {}
         self.keys = np.zeros(len(patch.groups), np.uint64)
-        self.held = np.flatnonzero(patch.roles == HELD)
+        self.held = np.flatnonzero(np.isin(patch.roles, (HELD, LONE)))
 
     def keep(self, chosen: Array) -> None:
         self.patch.keep(chosen)
@@ -84,6 +84,7 @@ class _Extraction:
         self._efforts = np.full(grouping.count, -1)
         self._solved: list[_Solved] = []
         self._work = 0
+        self._is_wanted = np.zeros(len(self._functions), bool)
 
     def try_harder(self, groups: Array) -> None:
         """Give some groups their next larger patch, and solve those and all that they change."""
@@ -137,10 +138,10 @@ class _Extraction:
         affordable = (_MOST_VALUES // len(cells)).bit_length() - 1
         effort = _EFFORTS[solved.effort if self._work <= _MOST_WORK else 0]
         most_drivers = min(effort.most_drivers, affordable)
-        if not solved.effort:
-            return make_table(bench, is_output | _drives_next_zone(patch), is_output, most_drivers)
-        table = make_table(bench, np.ones_like(is_output), is_output, most_drivers)
-        self._work += bench.rows_solved * len(cells)
+        wanted = is_output | _drives_next_zone(patch) | self._is_wanted[cells[patch.own]]
+        table = make_table(bench, wanted, is_output, most_drivers)
+        if solved.effort:
+            self._work += bench.rows_solved * len(cells)
         return table
 
     def netlist(self) -> Netlist:
@@ -168,11 +169,10 @@ class _Extraction:
             batches.append(Batch(signals, sources, delays, rule.truth, rule.cause))
         return batches
 
-    def unsure_exits(self) -> Array:
-        """Return the groups that may hand an unsure bit to the next zone."""
+    def groups_whose_table(self, test: Callable[[Table], bool]) -> Array:
         found = [np.empty(0, int)]
         for solved in self._solved:
-            keys = [key for key, table in solved.tables.items() if not table.is_sure]
+            keys = [key for key, table in solved.tables.items() if test(table)]
             found.append(solved.patch.groups[np.isin(solved.keys, np.array(keys, np.uint64))])
         return np.concatenate(found)
 
@@ -181,8 +181,10 @@ class _Extraction:
         if self._work > _MOST_WORK or not any(batch.cause for batch in netlist.batches):
             return np.empty(0, int)
         cells = [netlist.cell_of(signal) for signal, gate in Logic(netlist).gates.items() if gate.cause]
-        groups = np.unique(self.grouping.group_of[cells])
-        return groups[self._efforts[groups] < len(_EFFORTS) - 1]
+        groups = self.grouping.group_of[cells]
+        is_stuck = np.isin(groups, self.groups_whose_table(lambda table: table.is_stuck)) & (self._efforts[groups] > 0)
+        self._is_wanted[cells] = True
+        return np.unique(groups[~is_stuck & (self._efforts[groups] < len(_EFFORTS) - 1)])
 
 
 def _touched(patches: list[_Solved], marked: Array, columns: Callable[[_Solved], Array]) -> list[tuple[_Solved, Array]]:

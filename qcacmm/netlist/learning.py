@@ -30,12 +30,12 @@ def every_history(logic: Logic) -> Array | None:
     inputs = len(netlist.inputs)
     if inputs * span > _MOST_HISTORY_BITS or len(netlist.layout.cells) << (inputs * span) > _MOST_CELL_CYCLES:
         return None
-    numbers = _de_bruijn(1 << inputs, span)
+    numbers = de_bruijn(1 << inputs, span)
     # Twice, so that each history also comes once power-up has passed.
     return np.array(numbers * 2)[:, None] >> np.arange(inputs) & 1
 
 
-def _de_bruijn(letters: int, span: int) -> list[int]:
+def de_bruijn(letters: int, span: int) -> list[int]:
     """Return a text with every word of `span` letters, by always adding the last letter that gives a new one."""
     text = [0] * span
     words = {tuple(text)}

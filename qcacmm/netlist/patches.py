@@ -27,6 +27,9 @@ HELD = 3
 DRIVEN = 4
 """An input or a fixed cell."""
 
+LONE = 5
+"""A held cell that is a group by itself. With no others to support it, it may still change."""
+
 MOST_CELLS = 5_000
 """A larger patch gets no table. A zone of a working circuit has some tens of cells."""
 
@@ -89,6 +92,7 @@ class Grouping:
         self.group_of = np.full(len(cells), -1)
         self.group_of[free] = numbers
         self.count = len(sizes)
+        self._is_lone = np.append(sizes == 1, False)[self.group_of]
 
         coupled = np.flatnonzero(np.diff(self.network.starts))
         strongest_j = np.zeros(len(cells))
@@ -159,7 +163,7 @@ class Grouping:
         zones = self.zones[firsts]
         offsets = self.offsets(firsts[patch_of], cells)
         is_own = self.group_of[cells] == groups[patch_of]
-        entries = digest(*offsets, _roles(self.zones[cells], zones[patch_of]), is_own, self._looks[cells])
+        entries = digest(*offsets, self._roles(cells, zones[patch_of]), is_own, self._looks[cells])
         # Zones latch alike, unless their clocks lag. But the inputs change as zone 2 is read.
         timing = zones if any(self.options.lags_deg) else zones == 2
         keys = digest(np.add.reduceat(entries, starts), timing)
@@ -178,12 +182,18 @@ class Grouping:
             groups=np.concatenate(groups),
             cells=np.concatenate(members),
             zone=zone,
-            roles=_roles(self.zones[cells], zone),
+            roles=self._roles(cells, zone),
             own=self.group_of[cells] == groups[0][0],
             sways=sways[0],
             outside=np.max(outsides_j, axis=0) / self.options.clock_high_j,
             wiring=self._wire(cells),
         )
+
+    def _roles(self, cells: Array, own_zone: Array | int) -> Array:
+        zones = self.zones[cells]
+        roles = np.where(zones < 0, DRIVEN, (zones - own_zone) % ZONES)
+        roles[(roles == HELD) & self._is_lone[cells]] = LONE
+        return roles
 
     def _wire(self, cells: Array) -> "Wiring":
         """Return the couplings among some cells."""
@@ -199,10 +209,6 @@ class Grouping:
         inside = others >= 0
         weights = self.network.energies_j[pairs[inside]] / self.options.clock_high_j
         return Wiring(np.append(0, inside.cumsum())[bounds], others[inside], weights.astype(np.float32))
-
-
-def _roles(zones: Array, own_zone: Array | int) -> Array:
-    return np.where(zones < 0, DRIVEN, (zones - own_zone) % ZONES)
 
 
 def _looks(layout: Layout, grain_nm: float) -> Array:

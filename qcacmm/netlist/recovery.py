@@ -41,11 +41,11 @@ class Recovery:
             raise QcacmmError(f"tables come from the bistable model, not from the {options.engine} engine")
         layout = simulator.circuit.layout
         self.pace = options.samples_per_cycle or exhaustive_pace(len(layout.inputs))
-        self._options = options.converged.changed({"samples_per_cycle": self.pace})
-        self.simulator = simulator.fork(self._options)
+        self.options = options.converged.changed({"samples_per_cycle": self.pace})
+        self.simulator = simulator.fork(self.options)
         self.remarks: list[str] = []
         self._progress = progress
-        self.netlist = extract(layout, self._options)
+        self.netlist = extract(layout, self.options)
         observation = self.observe(self._random_vectors(_CELL_CYCLES / max(len(layout.cells), 1)))
         self._distrust(find_surprises(self.netlist, observation), UNEXPECTED)
 
@@ -65,11 +65,11 @@ class Recovery:
         """Return the signals that defy their tables in each of some runs of QCADesigner."""
         samples = max(run.samples_per_cycle or self.pace for run in runs)
         vectors = self._random_vectors(cell_samples / (max(len(self.netlist.layout.cells), 1) * samples))
-        return [find_surprises(self.netlist, each) for each in self._observe_all(runs, vectors)]
+        return [find_surprises(self.netlist, each) for each in self.observe_all(runs, vectors)]
 
     def confirm(self) -> None:
         """Hold the tables against QCADesigner's first run too, and settle close races where runs can."""
-        first, _ = self._options.first_runs
+        first, _ = self.options.first_runs
         if self.replay([first]) != [[]]:
             pace = _FINER_PACE * self.pace
             (surprises,) = self.replay([first.changed({"samples_per_cycle": pace})])
@@ -78,15 +78,15 @@ class Recovery:
                 self.remarks.append(f"QCADesigner went wrong at {self.pace:,} samples a cycle, and not at {pace:,}")
         races = {doubt.site for doubt in self.doubts.values() if doubt.kind == RACE}
         if races and (vectors := every_history(self.logic)) is not None:
-            runs = dict.fromkeys([self._options, *self._options.first_runs, *self._options.replays(1, _RACE_SEEDS)])
-            observations = self._observe_all(list(runs), vectors)
+            runs = dict.fromkeys([self.options, *self.options.first_runs, *self.options.replays(1, _RACE_SEEDS)])
+            observations = self.observe_all(list(runs), vectors)
             self._change(learn_races(self.netlist, observations))
             self._distrust([each for run in observations for each in find_surprises(self.netlist, run)], MARGINAL)
             if not self.doubts:
                 outcome = f"it ended alike for every history of inputs in {len(runs)} runs"
                 self.remarks += [f"there is a close race at {site}, but {outcome}" for site in sorted(races)]
 
-    def _observe_all(self, runs: Sequence[CosineOptions], vectors: Array) -> list[Observation]:
+    def observe_all(self, runs: Sequence[CosineOptions], vectors: Array) -> list[Observation]:
         def run(options: CosineOptions) -> Observation:
             simulator = self.simulator.fork(options, threads=1 if len(runs) > 1 else None)
             return observe(self.netlist, simulator, vectors, self._progress if options == runs[0] else None)

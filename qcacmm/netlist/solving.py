@@ -65,38 +65,43 @@ class Bench:
 
         others = patch.wiring.others
         doubts = (holding.slacks + _LEAST_DOUBT * abs(holding.swings)) * is_given
-        self._least_strays = patch.outside + patch.add_up(abs(patch.wiring.weights) * doubts[others])
+        self._doubts = patch.add_up(abs(patch.wiring.weights) * doubts[others])
         shape = len(is_given), len(firsts) + 1
         places = np.ravel_multi_index((patch.owners, self._net_of[others]), shape)
         fields = np.bincount(places, patch.wiring.weights * self._swings[others], shape[0] * shape[1])
         self._fields = abs(fields.reshape(shape))
 
-    def solve(self, count: int) -> Outcome:
-        """Try each combination of the first `count` drivers. The others count as stray fields."""
+    def solve(self, count: int, strays: bool = True) -> Outcome:
+        """Try each combination of the first `count` drivers. The others count among the stray fields.
+
+        Without `strays`, all that is left to harm a result is that the drivers' strengths are not known exactly.
+        """
         own = self._patch.own
         self.rows_solved += 1 << count
-        start, strays = self._given(count, late=False)
+        start, fields = self._given(count, strays, late=False)
         plain = self._latch(start, 0, self._gains)
         against = -self._favoured(plain)
         # The rising zone starts from what it held, which it forgets unless its cells hold each other.
         start = np.where(self._patch.roles == RISING, against, start)
-        worst = self._latch(start, against * strays, self._gains)
+        worst = self._latch(start, against * fields, self._gains)
         if self._meets_next_vector:
-            later, strays = self._given(count, late=True)
+            later, fields = self._given(count, strays, late=True)
             plain = self._latch(np.where(self._is_pin, later, plain), 0, self._gains[-1:])
             against[:, own] = -_sides(plain[:, own])
-            worst = self._latch(np.where(self._is_pin, later, worst), against * strays, self._gains[-1:])
+            worst = self._latch(np.where(self._is_pin, later, worst), against * fields, self._gains[-1:])
         return Outcome(plain[:, own], worst[:, own])
 
-    def _given(self, count: int, late: bool) -> tuple[Array, Array]:
+    def _given(self, count: int, strays: bool, late: bool) -> tuple[Array, Array]:
         """Return the polarizations that each row starts from, and the largest stray field on each cell."""
         rows = np.arange(1 << count)
         levels = np.zeros((len(rows), self._fields.shape[1]))
         for place, driver in enumerate(self.drivers[:count]):
             if driver.late == late or not self._is_pin[driver.column]:
                 levels[:, self._net_of[driver.column]] = 2 * (rows >> place & 1) - 1
-        strays = self._least_strays + self._fields[:, levels[0] == 0].sum(axis=1)
-        return self._fixed + self._swings * levels[:, self._net_of], strays
+        fields = self._doubts
+        if strays:
+            fields = fields + self._patch.outside + self._fields[:, levels[0] == 0].sum(axis=1)
+        return self._fixed + self._swings * levels[:, self._net_of], fields
 
     def _favoured(self, results: Array) -> Array:
         """Return the sign in each cell that helps the group's result: the one that the group alone would give it."""

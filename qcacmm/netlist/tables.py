@@ -15,6 +15,9 @@ _FREE_DRIVERS = 4
 """Their 16 combinations fill the kernel's lanes, so fewer would be no quicker."""
 
 _MORE_DRIVERS = 2
+_STUCK_SHARE = 0.9
+"""More work is wasted if this share of the unsure entries stays so with no stray fields at all."""
+
 _RUNGS_AN_OCTAVE = 48
 """Strengths are rounded outwards to such steps, so that groups which hold nearly the same count as equal."""
 
@@ -37,31 +40,40 @@ class Rule(NamedTuple):
 
 
 class Table(NamedTuple):
-    """The leaders in `holding` count among the group's cells. It `is_sure` if the cells that were wanted are."""
+    """The leaders in `holding` count among the group's cells.
+
+    It `is_sure` if the cells that were wanted are, and `is_stuck` if no larger patch could make them any surer.
+    """
 
     rules: list[Rule]
     holding: Holding
     is_sure: bool
+    is_stuck: bool
 
 
 def make_table(bench: Bench, wanted: Array, is_output: Array, most_drivers: int) -> Table:
     """Take in more and more drivers, until the `wanted` cells of the group are sure in every row."""
     most = min(most_drivers, len(bench.drivers))
     count = min(max(bench.strong, _FREE_DRIVERS), most)
+    least = np.where(is_output, THRESHOLD, _FAINTEST)
+    is_driven = bench.strongest_sway >= _UNDRIVEN_SWAY
     while True:
         outcome = bench.solve(count)
-        signs = _sure_bits(outcome, _FAINTEST)
-        shown = _sure_bits(outcome, THRESHOLD)
-        is_sure = UNKNOWN not in np.where(is_output, shown, signs)[:, wanted]
-        if is_sure or count == most:
+        unsure = _sure_bits(outcome, least)[:, wanted] == UNKNOWN
+        is_sure = not unsure.any()
+        is_stuck = False
+        if not is_sure and is_driven:
+            unsure_anyway = _sure_bits(bench.solve(count, strays=False), least)[:, wanted] == UNKNOWN
+            is_stuck = unsure_anyway.sum() >= _STUCK_SHARE * unsure.sum()
+        if is_sure or is_stuck or count == most:
             break
         count = min(count + _MORE_DRIVERS, most)
 
-    cause = RACE
+    cause = RACE if is_driven else UNDRIVEN
     if bench.strong > count:
         cause = TOO_WIDE
-    elif bench.strongest_sway < _UNDRIVEN_SWAY:
-        cause = UNDRIVEN
+    signs = _sure_bits(outcome, _FAINTEST)
+    shown = _sure_bits(outcome, THRESHOLD)
     leaders, facings = _find_nets(outcome, signs)
     rules = []
     for member in np.flatnonzero(leaders == np.arange(len(leaders))).tolist():
@@ -69,7 +81,7 @@ def make_table(bench: Bench, wanted: Array, is_output: Array, most_drivers: int)
     for member in np.flatnonzero(is_output).tolist():
         is_weak = cause == RACE and (abs(outcome.plain[:, member]) <= THRESHOLD).any()
         rules.append(_rule(bench, member, True, shown[:, member], WEAK if is_weak else cause))
-    return Table(rules, _holding(outcome, signs != UNKNOWN, leaders, facings), is_sure)
+    return Table(rules, _holding(outcome, signs != UNKNOWN, leaders, facings), is_sure, is_stuck)
 
 
 def no_table(is_output: Array) -> Table:
@@ -77,10 +89,10 @@ def no_table(is_output: Array) -> Table:
     members = [(0, False), *((member, True) for member in np.flatnonzero(is_output).tolist())]
     rules = [Rule(member, shown, (), (UNKNOWN,), TOO_WIDE) for member, shown in members]
     ones = np.ones(len(is_output))
-    return Table(rules, Holding(np.zeros(len(ones), int), ones, ones), is_sure=False)
+    return Table(rules, Holding(np.zeros(len(ones), int), ones, ones), is_sure=False, is_stuck=True)
 
 
-def _sure_bits(outcome: Outcome, least: float) -> Array:
+def _sure_bits(outcome: Outcome, least: Array | float) -> Array:
     """Return the bit of each cell in each row, or UNKNOWN if stray fields can bring it within `least` of 0."""
     is_one = np.minimum(outcome.plain, outcome.worst) > least
     is_zero = np.maximum(outcome.plain, outcome.worst) < -least

@@ -6,7 +6,7 @@ import numpy as np
 
 from qcacmm.model.cells import Array
 from qcacmm.model.signals import UNKNOWN
-from qcacmm.netlist.checking import read_tables
+from qcacmm.netlist.checking import Observation, read_tables
 from qcacmm.netlist.graphs import sources_first
 from qcacmm.netlist.recovery import Recovery
 from qcacmm.netlist.truths import Truth
@@ -24,7 +24,7 @@ _CYCLES = 4
 def first_bits(recovery: Recovery, signals: Sequence[int]) -> list[Truth]:
     """Return the bit that each signal has in cycle 0, as a table over the first vector, or as a table of one row.
 
-    It is UNKNOWN where the tables would not carry on from it as the cells do.
+    It is UNKNOWN where the tables would not carry on from it as the cells do, or QCADesigner wakes a loop otherwise.
     """
     netlist = recovery.netlist
     inputs = len(netlist.inputs)
@@ -55,8 +55,16 @@ def _wake(recovery: Recovery, vectors: Array, signals: Sequence[int], lasting: S
         is_astray = (reading.predicted != reading.seen) | (reading.seen == UNKNOWN)
         astray.append(reading.batch.signals[is_astray.any(axis=1)])
     strays = np.concatenate(astray)
-    if np.isin(strays, lasting).any():
+    if np.isin(strays, lasting).any() or _wakes_otherwise(recovery, vectors, observation):
         bits[:] = UNKNOWN
     elif len(strays):
         bits[~np.isin(signals, lasting)] = UNKNOWN
     return bits
+
+
+def _wakes_otherwise(recovery: Recovery, vectors: Array, observation: Observation) -> bool:
+    states = list(recovery.logic.states)
+    if not states:
+        return False
+    (replayed,) = recovery.observe_all(recovery.options.first_runs[:1], vectors)
+    return bool((replayed[states] != observation[states]).any())

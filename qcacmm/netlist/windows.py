@@ -5,7 +5,7 @@ import numpy as np
 from qcacmm.engines.clocking import clock_for, clock_level
 from qcacmm.model.cells import ZONES, Array
 from qcacmm.model.options import BistableOptions
-from qcacmm.netlist.patches import DRIVEN, FALLING, HELD
+from qcacmm.netlist.patches import FALLING, HELD, LONE
 
 _MOMENTS = 1000
 _STRIDE = 1.15
@@ -18,7 +18,8 @@ _OTHER_STRIDE = 2.0
 def window_gains(options: BistableOptions, zone: int) -> Array:
     """Return 1 / (2 clock) for each role at each step, in units of the clock's high level.
 
-    The zone before keeps its value, by a gain of 0, until its clock starts to rise.
+    The zone before keeps its value, by a gain of 0, until its clock starts to rise. A lone cell of it does so
+    for the first step only.
     """
     clock = clock_for(options, options.clock_high_j)
     cycles = (zone + 1 + np.linspace(0, 1, _MOMENTS + 1)) / ZONES
@@ -27,7 +28,8 @@ def window_gains(options: BistableOptions, zone: int) -> Array:
     rungs = np.floor(np.log(levels / clock.low) / np.log(strides))
     steps = np.union1d(np.flatnonzero(np.diff(rungs, axis=0).any(axis=1)) + 1, [0, _MOMENTS // 2, _MOMENTS])
 
-    gains = np.zeros((len(steps), DRIVEN + 1), np.float32)
+    gains = np.zeros((len(steps), LONE + 1), np.float32)
     gains[:, :ZONES] = 1 / (2 * levels[steps])
+    gains[1:, LONE] = gains[1:, HELD]
     gains[steps <= _MOMENTS // 2, HELD] = 0
     return gains

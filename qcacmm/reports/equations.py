@@ -87,7 +87,7 @@ def describe_explanation(explanation: Explanation) -> dict[str, Any]:
         "parts": [{"name": name, "outputs": outputs} for name, outputs in explanation.parts],
         "doubts": [{"output": name, **describe_finding(doubt)} for name, doubt in explanation.doubts.items()],
         "remarks": explanation.remarks,
-        **describe_options(explanation.recovery.simulator.options),
+        **describe_options(explanation.recovery.options),
     }
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qcacmm.engines.clocking import ZONES
 from qcacmm.engines.coupling import Network
 from qcacmm.engines.kernels.compiling import helper, kernel
 from qcacmm.model.layout import Array
@@ -64,10 +65,15 @@ def _raise_group(groups: Groups, found: Found, group: int, sway: float, end: int
 
 @helper
 def _pass_on(groups: Groups, found: Found, cell: int, zone: int, least: float, end: int) -> int:
-    """Offer a cell's neighbours their share of its sway. A falling group passes on all that any of its cells gets."""
+    """Offer a cell's neighbours their share of its sway.
+
+    A falling group passes on all that any of its cells gets, and so does a held cell that no other supports.
+    """
     network = groups.network
     gain_per_j = 1 / groups.strongest_j[cell]
-    if groups.zones[cell] != zone:
+    group = groups.group_of[cell]
+    is_lone_driver = (groups.zones[cell] + 1) % ZONES == zone and groups.starts[group + 1] - groups.starts[group] == 1
+    if groups.zones[cell] != zone and not is_lone_driver:
         gain_per_j = min(gain_per_j, groups.relaxed_gain_per_j)
     for pair in range(network.starts[cell], network.starts[cell + 1]):
         other = np.int64(network.neighbours[pair])
