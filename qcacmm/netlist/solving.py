@@ -7,7 +7,7 @@ import numpy as np
 from qcacmm.engines.packing.blocks import WIDTH
 from qcacmm.model.cells import Array
 from qcacmm.netlist.nets import NO_NET, Holding
-from qcacmm.netlist.patches import DRIVEN, HELD, RISING, Patch
+from qcacmm.netlist.patches import DRIVEN, HELD, LONE, RISING, Patch
 
 _STRONG_SHARE = 0.1
 """A net with this share of the strongest one's sway always gets a column of the table."""
@@ -17,6 +17,9 @@ _LATE_SWAY = 0.25
 
 _LEAST_DOUBT = 2e-3
 """Every field is taken to be uncertain by this share, so that inputs which cancel give no result."""
+
+_FIRM = 0.9
+"""A held cell that can be weaker than this is at odds with its group, and may turn over as the next zone latches."""
 
 
 class Driver(NamedTuple):
@@ -62,6 +65,7 @@ class Bench:
         self.strong = sum(sway >= _STRONG_SHARE * ranked[0][0] for sway, _ in ranked)
         self.strongest_sway = float((patch.sways * abs(holding.swings) * is_given).max())
         self._is_pin = is_pin
+        self._is_shaky = (patch.roles == HELD) & (abs(holding.swings) - holding.slacks < _FIRM)
 
         others = patch.wiring.others
         doubts = (holding.slacks + _LEAST_DOUBT * abs(holding.swings)) * is_given
@@ -81,9 +85,13 @@ class Bench:
         start, fields = self._given(count, strays, late=False)
         plain = self._latch(start, 0, self._gains)
         against = -self._favoured(plain)
-        # The rising zone starts from what it held, which it forgets unless its cells hold each other.
-        start = np.where(self._patch.roles == RISING, against, start)
-        worst = self._latch(start, against * fields, self._gains)
+        roles = self._patch.roles
+        # Cells start from what they held before, which they forget unless they are close enough to hold each other.
+        worst = self._latch(np.where(roles <= RISING, against, start), against * fields, self._gains)
+        may_give_way = self._is_shaky & (start[0] != 0)
+        if may_give_way.any():
+            loose = self._latch(start, 0, self._gains, np.where(may_give_way, LONE, roles))
+            worst = np.where(loose * plain < 0, loose, worst)
         if self._meets_next_vector:
             later, fields = self._given(count, strays, late=True)
             plain = self._latch(np.where(self._is_pin, later, plain), 0, self._gains[-1:])

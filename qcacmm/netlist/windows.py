@@ -5,7 +5,7 @@ import numpy as np
 from qcacmm.engines.clocking import clock_for, clock_level
 from qcacmm.model.cells import ZONES, Array
 from qcacmm.model.options import BistableOptions
-from qcacmm.netlist.patches import FALLING, HELD, LONE
+from qcacmm.netlist.patches import FALLING, HELD, LONE, NEXT
 
 _MOMENTS = 1000
 _STRIDE = 1.15
@@ -19,7 +19,7 @@ def window_gains(options: BistableOptions, zone: int) -> Array:
     """Return 1 / (2 clock) for each role at each step, in units of the clock's high level.
 
     The zone before keeps its value, by a gain of 0, until its clock starts to rise. A lone cell of it does so
-    for the first step only.
+    until this zone starts to fall.
     """
     clock = clock_for(options, options.clock_high_j)
     cycles = (zone + 1 + np.linspace(0, 1, _MOMENTS + 1)) / ZONES
@@ -32,4 +32,7 @@ def window_gains(options: BistableOptions, zone: int) -> Array:
     gains[:, :ZONES] = 1 / (2 * levels[steps])
     gains[1:, LONE] = gains[1:, HELD]
     gains[steps <= _MOMENTS // 2, HELD] = 0
-    return gains
+    # Before that, this zone and the next were relaxed, and the other two were held.
+    relaxed = np.zeros_like(gains[0])
+    relaxed[[FALLING, NEXT]] = 1 / (2 * levels[:, NEXT].max())
+    return np.vstack([relaxed, gains])
