@@ -17,6 +17,10 @@ _FEWEST_VECTORS = 4
 _CELL_RUNS = 200_000
 """Cells times first vectors. With more inputs or cells than these allow, only some first vectors are tried."""
 
+_MOST_SEEDS = 8
+_CELL_SAMPLES = 5e6
+"""What QCADesigner's runs of one first vector may take. How it wakes a loop can hang on its seed."""
+
 _CYCLES = 4
 """By then the noise of power-up has become bits that the tables know."""
 
@@ -66,5 +70,7 @@ def _wakes_otherwise(recovery: Recovery, vectors: Array, observation: Observatio
     states = list(recovery.logic.states)
     if not states:
         return False
-    (replayed,) = recovery.observe_all(recovery.options.first_runs[:1], vectors)
-    return bool((replayed[states] != observation[states]).any())
+    cell_samples = len(recovery.netlist.layout.cells) * len(vectors) * recovery.pace
+    seeds = int(np.clip(_CELL_SAMPLES // cell_samples, 1, _MOST_SEEDS))
+    replays = recovery.observe_all(recovery.options.replays(1, seeds), vectors)
+    return any((replayed[states] != observation[states]).any() for replayed in replays)

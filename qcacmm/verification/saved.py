@@ -155,7 +155,7 @@ def _judge(
         lasting[-1] = False
     longest = min(timing.longest + _SPARE_CYCLES, traces.cycles)
     if table.specification:
-        table = table_for_run(table.specification, vectors.bits, traces, hold, longest)
+        table = table_for_run(table.specification, vectors.bits, traces, hold, timing)
     starts = [cycles[lasting[cycles]] for cycles in matches(table, vectors.bits)]
     wanted = np.full((len(table.output_names), traces.cycles), UNKNOWN, np.int8)
     if table.sequence:

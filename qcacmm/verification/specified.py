@@ -18,7 +18,7 @@ from qcacmm.verification.latency import TableRun
 from qcacmm.verification.proving import prove
 from qcacmm.verification.stimuli import Plan, Stimulus, plan_one_pass, plan_stimuli
 from qcacmm.verification.tables import TableExaminer
-from qcacmm.verification.timing import Delay
+from qcacmm.verification.timing import Delay, Timing
 
 _POWER_UPS = 3
 _MOST_CELL_CYCLES = 300_000
@@ -83,14 +83,14 @@ class SpecificationExaminer(TableExaminer):
     def _run(self, stimulus: Stimulus, simulate: Simulate, hold: int, delay: Delay, longest: int) -> TableRun:
         run = super()._run(stimulus, simulate, hold, delay, longest)
         if self.table.sequence:
-            answers = fitting_answers(self.specification, stimulus.inputs, run.traces, hold, longest)
+            answers = fitting_answers(self.specification, stimulus.inputs, run.traces, hold, self.timing)
             run.wanted[:, : len(answers) * hold : hold] = answers.T
         return run
 
     def table_as_met(self, examination: Examination) -> TruthTable:
         """A table cannot leave power-up open, so it gets the state that the circuit woke in."""
         traces = examination.reports[0].traces
-        answers = fitting_answers(self.specification, self.table.inputs, traces, self.hold, self._longest())
+        answers = fitting_answers(self.specification, self.table.inputs, traces, self.hold, self.timing)
         return replace(self.table, outputs=answers, hold=self.hold)
 
     def _least_hold(self, report: Report, simulate: Simulate) -> int | None:
@@ -111,22 +111,29 @@ def choose_table_examiner(circuit: Circuit, table: TruthTable) -> TableExaminer:
     return TableExaminer(circuit, table)
 
 
-def table_for_run(specification: Specification, applied: Array, traces: Traces, hold: int, longest: int) -> TruthTable:
+def table_for_run(
+    specification: Specification, applied: Array, traces: Traces, hold: int, timing: Timing
+) -> TruthTable:
     """Return a table of the vectors of a run that we did not choose."""
     if not specification.registers:
         return table_of(specification, np.unique(applied, axis=0))
     table = table_of(specification, applied[::hold])
-    return replace(table, outputs=fitting_answers(specification, table.inputs, traces, hold, longest))
+    return replace(table, outputs=fitting_answers(specification, table.inputs, traces, hold, timing))
 
 
-def fitting_answers(specification: Specification, vectors: Array, traces: Traces, hold: int, longest: int) -> Array:
-    """Return the answers from that state at power-up which suits a run best, where the specification leaves it open."""
+def fitting_answers(specification: Specification, vectors: Array, traces: Traces, hold: int, timing: Timing) -> Array:
+    """Return the answers from that state at power-up which suits a run best, where the specification leaves it open.
+
+    A counter fits at any latency, each from another state. So among equals the likeliest latency decides.
+    """
     candidates = possible_answers(specification, vectors)
-    errors = np.zeros(len(candidates))
-    cycles = np.arange(len(vectors)) * hold + np.arange(-1, longest + 1)[:, None]
+    costs = np.zeros(len(candidates))
     for output, name in enumerate(specification.outputs):
+        latencies = np.array(timing.likeliest_first(name, hold))
+        cycles = np.arange(len(vectors)) * hold + latencies[:, None]
         bits = traces.bits[traces.rows[name]]
-        seen = bits[cycles.clip(0, len(bits) - 1)]
         wanted = candidates[:, None, :, output]
-        errors += ((wanted != UNKNOWN) & (wanted != seen) & (cycles < len(bits))).sum(axis=2).min(axis=1)
-    return candidates[errors.argmin()]
+        is_wrong = (wanted != UNKNOWN) & (wanted != bits.take(cycles, mode="clip")) & (cycles < len(bits))
+        ranks = np.arange(len(latencies)) / (len(latencies) * len(specification.outputs))
+        costs += (is_wrong.sum(axis=2) + ranks).min(axis=1)
+    return candidates[costs.argmin()]

@@ -167,7 +167,9 @@ def choose_latencies(
 ) -> dict[str, int]:
     """Return the latency of each output that the table expects anything of."""
     latencies = {}
-    for output in np.flatnonzero((table.outputs != UNKNOWN).any(axis=0)).tolist():
+    # A specification may expect something where its sample does not.
+    is_expected = (table.outputs != UNKNOWN).any(axis=0) | (table.specification is not None)
+    for output in np.flatnonzero(is_expected).tolist():
         name = table.output_names[output]
         if name in timing.stated:
             latencies[name] = timing.stated[name]

@@ -94,6 +94,12 @@ class Timing:
         possible = [latency for latency in [*range(longest + 1), -1] if latency >= earliest or latency == 0]
         return Expectation(delay.likely.get(name, range(0)), possible)
 
+    def likeliest_first(self, name: str, hold: int) -> list[int]:
+        """Return the latencies that an output may have."""
+        if name in self.stated:
+            return [self.stated[name]]
+        return list(dict.fromkeys([*self._likely.get(name, ()), *range(self.longest + hold + 1), -1]))
+
     def remarks(self, report: Report) -> list[str]:
         """Return what a reader of a report's latencies should know."""
         latencies = report.latencies

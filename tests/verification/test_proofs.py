@@ -15,7 +15,7 @@ from qcacmm.cmm.promises import MemoryPromises
 from qcacmm.model.gates import FALSE, TRUE, Gates
 from qcacmm.netlist import extraction, recovery, satisfying
 from qcacmm.netlist.netlist import Node
-from qcacmm.verification import verdict
+from qcacmm.verification import replays
 
 LOOP = ROOT / "examples" / "loop.qca"
 TOGGLE = "y' = y ^ a"
@@ -112,7 +112,7 @@ def test_other_engines_only_test():
 
 
 def test_a_large_layout_is_replayed_table_by_table_unless_a_table_disagrees(monkeypatch):
-    monkeypatch.setattr(verdict, "_MOST_UPDATES", 1000)
+    monkeypatch.setattr(replays, "_MOST_UPDATES", 1000)
     report = qcacmm.verify(majority(), "maj(a, b, c)")
     assert (report.evidence, len(report.runs)) == ("proved", 1)
     assert "agree with every table" in report.remarks[0]
@@ -130,8 +130,17 @@ def test_a_next_state_equation_is_proved_and_a_wrong_one_fails():
 @pytest.mark.parametrize("seed", ["+", "-"])
 def test_a_state_that_is_never_overwritten_may_wake_as_either_bit(seed):
     ring = drawn(f"0 0 1 1 1 . .\n0 . . . 2 . .\n0 . . . 2y . {seed}\n. 3 3 3 2 . .")
-    assert check(ring, "y' = ~y", latency=0).evidence == "proved"
+    report = check(ring, "y' = ~y", latency=0)
+    assert (report.evidence, report.latencies) == ("proved", {"y": 0})
     assert check(ring, "y' = y", latency=0).status == "fail"
+
+
+@needs_yosys
+def test_an_output_that_is_a_dont_care_in_every_sampled_vector_is_still_proved(tmp_path):
+    layout = chain(16).add_cell((100, 180, 0), function="output", label="copy")
+    module = "module m(input [15:0] a, output y, copy); assign y = a == 16'h1234 ? 1 : 1'bx, copy = a[0]; endmodule"
+    (tmp_path / "m.v").write_text(module)
+    assert check(layout, tmp_path / "m.v", hold=15).failed_signals == ("y",)
 
 
 def test_a_specification_that_could_not_fail_is_refused():
