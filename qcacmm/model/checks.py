@@ -210,7 +210,8 @@ class Report(Displayed):
     """A verdict. `mismatches` holds the earliest of the `failures`; `weakest` is the smallest |P| that was checked.
 
     Where several `runs` were made, the counts, `mismatches` and `traces` are those of the first that failed, or else of
-    the first. `waveforms`, if they were asked for, has the cycles of its `focus` in full. The `suspects` of a failure
+    the first. `waveforms`, if they were asked for, has the cycles of its `focus` in full. A circuit that fails
+    only because its vectors mix has the `needed_hold`. The `suspects` of a failure
     come best first. `changes` has the cells that differ from another layout, if one was given to compare with.
     """
 
@@ -227,6 +228,7 @@ class Report(Displayed):
     method: Method | None = None
     runs: tuple[Run, ...] = ()
     margin: Margin | None = None
+    needed_hold: int | None = None
     proof: Proof = Proof(proved=False)  # noqa: RUF009
     findings: tuple[Finding, ...] = ()
     suspects: tuple[Suspect, ...] = ()

@@ -54,6 +54,7 @@ def describe_report(report: Report) -> dict[str, Any]:
         "signals": list(report.signals),
         "failed_signals": list(report.failed_signals),
         **describe_method(report.method),
+        "needed_hold": report.needed_hold,
         "runs": [_describe_run(run) for run in report.runs],
         "margin": _describe_margin(report.margin) if report.margin else None,
         "findings": [describe_finding(finding) for finding in report.findings],

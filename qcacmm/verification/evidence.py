@@ -37,10 +37,7 @@ def examine_and_prove(examiner: Examiner, simulate: Simulate) -> tuple[Examinati
     examiner.examples += attempt.examples
     wider = examiner.examine(simulate)
     # The example can show that an output answers at another latency than the sample had suggested.
-    is_retimed = (wider.latencies, wider.method.input_delays) != (
-        examination.latencies,
-        examination.method.input_delays,
-    )
+    is_retimed = wider.latencies != examination.latencies or wider.method.input_delays != claim.input_delays
     if is_retimed and len(examiner.examples) < _MOST_EXAMPLES:
         return examine_and_prove(examiner, simulate)
     return wider, attempt.proof

@@ -68,5 +68,5 @@ class Examiner(ABC):
         """Return what a proof should show at the timing of an examination, unless that has left nothing open."""
 
     @abstractmethod
-    def explain(self, report: Report, simulate: Simulate) -> list[str]:
-        """Return remarks on a verdict. `simulate` is the engine that examined the layout."""
+    def explain(self, report: Report, simulate: Simulate) -> Report:
+        """Return a verdict with remarks. `simulate` is the engine that examined the layout."""

@@ -64,7 +64,7 @@ class MemoryExaminer(Examiner):
                 f"the traces end before the first answer, which takes {cycles} cycles", self.layout.source
             )
         report = self._examination([compare(testbench, traces)], [testbench], repeated=1).report
-        return report.with_remarks(*self.explain(report))
+        return self.explain(report)
 
     def _examination(self, reports: list[Report], basic: list[Testbench], repeated: int) -> Examination:
         spec = self.design.spec
@@ -79,11 +79,11 @@ class MemoryExaminer(Examiner):
         latencies = dict(zip(spec.z_names, schedule.z_delays(self.design).tolist()))
         return Examination(reports=reports, repeated=repeated, basic=basic, latencies=latencies, method=method)
 
-    def explain(self, report: Report, simulate: Simulate | None = None) -> list[str]:
+    def explain(self, report: Report, simulate: Simulate | None = None) -> Report:
         remarks = [] if report.passed else list(faults.explain(self.circuit, self.design, report))
         if self.check.hold not in (None, 1):
             remarks.append(f"the hold of {self.check.hold} is for tables: a memory gets a vector in every cycle")
-        return remarks
+        return report.with_remarks(*remarks)
 
 
 def _design_of(circuit: Circuit) -> Design:

@@ -126,7 +126,9 @@ class _Inquiry:
         self._try_likely_edits()
         if self.suspects:
             return
-        edits = sorted(self._edits_above(_WORTH_A_HINT), key=self._errors_after)
+        # A circuit that a hold cures may have been drawn as it is meant.
+        least_promise = _STRIKING if self._report.needed_hold else _WORTH_A_HINT
+        edits = sorted(self._edits_above(least_promise), key=self._errors_after)
         if margin := self._report.margin:
             for edit in edits:
                 if self._are_together(edit.site, margin.site):

@@ -1,6 +1,7 @@
 """Verifies any circuit against a truth table or a sequence of vectors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -101,13 +102,14 @@ class TableExaminer(Examiner):
         applied = shift_pins(vectors, delay.pins, 1)
         return TableRun(applied, vectors, self.table.output_names, wanted, simulate(applied))
 
-    def explain(self, report: Report, simulate: Simulate) -> list[str]:
+    def explain(self, report: Report, simulate: Simulate) -> Report:
         remarks = [*self._plan.remarks, *self.timing.remarks(report)]
         # A stated latency that is wrong would be excused by a longer hold too.
         could_mix = report.status == "fail" and not self.table.sequence and not self.timing.stated
         if could_mix and (hold := self._least_hold(report, simulate)):
             remarks.append(f"its inputs take different times to arrive, so vectors mix; it passes with --hold {hold}")
-        return remarks
+            report = replace(report, needed_hold=hold)
+        return report.with_remarks(*remarks)
 
     def _least_hold(self, report: Report, simulate: Simulate) -> int | None:
         """Return the shortest hold at which the circuit passes, if there is one."""

@@ -74,7 +74,7 @@ def verify(
         examination = replace(examination, repeated=len(examination.reports))
     report = cross_examine(simulator, examination, [each for each in others if each != first], progress)
     report = replace(report, layout=circuit.layout, check=circuit.check, proof=proof)
-    report = report.with_remarks(*remarks, *examiner.explain(report, simulate))
+    report = examiner.explain(report.with_remarks(*remarks), simulate)
     if waveforms:
         report = replace(report, waveforms=_record_waveforms(simulator, report))
     if not report.passed:

@@ -29,7 +29,7 @@ def test_a_default_pass_includes_the_first_runs_on_linux_and_windows():
 
 
 def test_the_first_runs_stay_whatever_the_size_and_the_seed(monkeypatch):
-    monkeypatch.setattr(verdict, "_MOST_UPDATES", 1)
+    monkeypatch.setattr(replays, "_MOST_UPDATES", 1)
     firsts = [("bistable", None), ("qcadesigner", 1), ("qcadesigner-windows", 1)]
     assert engines(qcacmm.verify(majority("-"), AND)) == firsts
     assert engines(qcacmm.verify(majority("-"), AND, seed=7, seeds=2)) == [

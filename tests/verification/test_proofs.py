@@ -81,7 +81,7 @@ def test_a_table_with_too_many_vectors_is_proved_too(monkeypatch):
 def test_too_short_a_hold_fails_even_where_no_sampled_vector_shows_it():
     report = check(chain(16), "y = a == 0xffff")
     assert report.status == "fail"
-    assert "passes with --hold 15" in " ".join(report.remarks)
+    assert (report.needed_hold, "passes with --hold 15" in " ".join(report.remarks)) == (15, True)
     assert check(chain(16), "# hold=15\ny = a == 0xffff").evidence == "proved"
 
 
