@@ -1,16 +1,11 @@
 """A circuit's latency as papers give it: a quarter of a cycle for each clock zone that a signal passes."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from qcacmm.analysis.paths import Links
 from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.cmm.spec import Design
 from qcacmm.model.cells import ZONES, Array
-
-_MOST_SEARCHES = 64
-"""A search takes time in proportion to the cells, so more inputs than this share one for each zone that they enter."""
 
 
 def fractional_latency(graph: ZoneGraph, design: Design | None, flow: Array | None) -> float | None:
@@ -23,15 +18,12 @@ def fractional_latency(graph: ZoneGraph, design: Design | None, flow: Array | No
         answers = [layout.pins[name] for name in design.spec.z_names if name in layout.pins]
         zones = layout.cells["zone"][answers].tolist()
         return design.timing.latency + (max(zones) + 1) / ZONES if zones else None
-    is_many = len(graph.entry_zones) > _MOST_SEARCHES
-    searches = defaultdict(list)
-    for name, zone in graph.entry_zones.items():
-        searches[zone, "" if is_many else name].append(layout.pins[name])
+    entries = graph.entries()
     links = graph.links if flow is None else _confirmed(graph, flow)
-    found = links.trace_each(list(searches.values()), graph.groups[layout.outputs])
+    found = links.trace_each([entry.cells for entry in entries], graph.groups[layout.outputs])
     counts = []
     for to_output in zip(*found):
-        paths = [(zone, path) for (zone, _), path in zip(searches, to_output) if path]
+        paths = [(entry.zone, path) for entry, path in zip(entries, to_output) if path]
         fewest = min((path.doubts for _, path in paths), default=0)
         # A path starts at zone 3's latch, and the wait for the zone that an input enters is no latency.
         counts += [path.quarters - (zone + 1) % ZONES + 1 for zone, path in paths if path.doubts == fewest]

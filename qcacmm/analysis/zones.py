@@ -41,7 +41,7 @@ def _near_couplings(layout: Layout) -> Network:
     return network
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     """Input cells that are traced together, and the zone that they enter."""
 
     zone: int
@@ -139,20 +139,20 @@ class ZoneGraph:
                 zones[name] = int(touched_zones[strengths_j.argmax()])
         return zones
 
-    def _entries(self) -> list[_Entry]:
+    def entries(self) -> list[Entry]:
         """Return each input alone or, if there are many, all those of each zone together."""
         pins = self.layout.pins
         if len(self.entry_zones) <= _MOST_TRACED_INPUTS:
-            return [_Entry(zone, [pins[name]]) for name, zone in self.entry_zones.items()]
+            return [Entry(zone, [pins[name]]) for name, zone in self.entry_zones.items()]
         by_zone: dict[int, list[int]] = {}
         for name, zone in self.entry_zones.items():
             by_zone.setdefault(zone, []).append(pins[name])
-        return [_Entry(zone, cells) for zone, cells in by_zone.items()]
+        return [Entry(zone, cells) for zone, cells in by_zone.items()]
 
     @cached_property
     def _arrivals(self) -> dict[str, list[_Arrival]]:
         """For each output that an input reaches, the ways in which the inputs do."""
-        entries = self._entries()
+        entries = self.entries()
         names = self.layout.output_names
         found = self.links.trace_each([entry.cells for entry in entries], self.groups[self.layout.outputs])
         arrivals: dict[str, list[_Arrival]] = {}

@@ -27,6 +27,9 @@ _COHERENCE_PERIOD_S = 8.75e-12
 _EULER = 2
 """QCADesigner's number for that method of integration."""
 
+_PITCH_RATIO = 1.3
+"""Settings work for a pitch within this factor of their own."""
+
 _LANE_SLACK = 3
 _LOOSEST_TOLERANCE = 0.01
 """Trials in lanes multiply the tolerance by the slack, up to this. More would flatter the yield."""
@@ -343,6 +346,11 @@ AnyOptions = TypeVar("AnyOptions", bound=Options)
 ENGINES: dict[str, type[CosineOptions]] = {
     kind.engine: kind for kind in (BistableOptions, ReplayOptions, WindowsReplayOptions, CoherenceOptions)
 }
+
+
+def suits_pitch(suited_nm: float, pitch_nm: float) -> bool:
+    """Tell whether settings for one pitch will do for cells at another."""
+    return 1 / _PITCH_RATIO < pitch_nm / suited_nm < _PITCH_RATIO
 
 
 def settings_at_pitch(pitch_nm: float, kind: type[Options] = BistableOptions) -> dict[str, float]:

@@ -4,6 +4,7 @@ Zone 1 is the last that one vector alone decides, so its nets are the registers.
 zones 2 and 3 of their cycle, and zones 0 and 1 of the next.
 """
 
+import logging
 from collections.abc import Iterator, Sequence
 
 from qcacmm.formats.truth_table import pins_of
@@ -15,7 +16,7 @@ from qcacmm.netlist.netlist import Tap
 from qcacmm.netlist.recovery import Recovery
 from qcacmm.netlist.shortening import shortest
 from qcacmm.netlist.truths import COPY, INVERSE, Truth
-from qcacmm.netlist.waking import first_bits
+from qcacmm.netlist.waking import first_bits, qcadesigner_wakes_otherwise
 
 _HEAD = """\
 // The netlist of a QCA layout, as `qcacmm explain` recovered it from the cells.
@@ -23,6 +24,7 @@ _HEAD = """\
 // latency=0
 """
 
+_WAKING = "its loops wake as in the converged model. QCADesigner can wake them otherwise, so write before you read."
 _UNSURE = "1'bx"
 
 
@@ -107,6 +109,9 @@ class _Module:
             yield f"  reg {awake} = 1'b0;"
             steps += [f"{awake} <= 1'b1;", f"if (!{awake}) begin  // What the cells hold after their first cycle."]
             steps += [*(f"  {start}" for start in starts), "end"]
+        if qcadesigner_wakes_otherwise(self._recovery):
+            logging.getLogger("qcacmm").warning("Warning: %s", _WAKING)
+            yield f"  // {_WAKING}"
         if steps:
             yield f"  always @(posedge {CLOCK}) begin"
             yield from (f"    {step}" for step in steps)

@@ -7,11 +7,8 @@ from qcacmm import limits
 from qcacmm.analysis.diagnosis import diagnose
 from qcacmm.model.checks import Report
 from qcacmm.model.layout import STANDARD_PITCH_NM
-from qcacmm.model.options import CosineOptions, describe_pitch
+from qcacmm.model.options import CosineOptions, describe_pitch, suits_pitch
 from qcacmm.simulation.circuit import Circuit
-
-_PITCH_RATIO = 1.3
-"""Settings within this factor of a layout's pitch are not worth a remark."""
 
 
 def add_hints(report: Report, circuit: Circuit) -> Report:
@@ -25,7 +22,7 @@ def add_hints(report: Report, circuit: Circuit) -> Report:
     suited_nm = STANDARD_PITCH_NM * CosineOptions.clock_high_j / circuit.options.clock_high_j
     pitch_nm = circuit.zones.pitch_nm
     is_scalable = limits.LEAST_PITCH_NM <= pitch_nm <= limits.MOST_PITCH_NM
-    if not is_scalable or 1 / _PITCH_RATIO < pitch_nm / suited_nm < _PITCH_RATIO:
+    if not is_scalable or suits_pitch(suited_nm, pitch_nm):
         return report
     return report.with_remarks(
         f"its cells are {pitch_nm:g} nm apart, but the settings suit a pitch of {suited_nm:.3g} nm; "

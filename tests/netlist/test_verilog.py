@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from circuits import CONFORMANCE, ROOT, drawn, edited, majority, needs_conformance, saved, turned, two_wires, wire
+from circuits import ROOT, drawn, edited, majority, saved, turned, two_wires, wire
 from icarus import run_in_icarus
 from specifications import needs_icarus, needs_yosys
 
@@ -81,9 +81,8 @@ def test_the_module_beside_a_layout_guards_it_against_edits(cli):
     cli("verify gate.qca --engine bistable", 1)
 
 
-@needs_conformance
-def test_a_loop_that_qcadesigner_wakes_otherwise_is_an_x_until_it_is_written(tmp_path):
-    layout = qcacmm.read_layout(CONFORMANCE / "files" / "DouglasSSilva" / "d_latch.qca_alterado5")
-    module, cells = both(layout, tmp_path, seed=4, engine="qcadesigner", samples_per_cycle=1600)
-    assert (module == cells)[module != UNKNOWN].all()
-    assert module[0, 0] == UNKNOWN != module[0, -1]
+def test_a_loop_that_qcadesigner_wakes_otherwise_is_pointed_out(cli):
+    loop = qcacmm.read_layout(ROOT / "examples" / "loop.qca")
+    assert "otherwise" not in cli(f"explain {saved(loop, 'loop.qca')} -o loop.v").output
+    bare = loop.remove_cell((300, 120, 0))
+    assert "QCADesigner can wake them otherwise" in cli(f"explain {saved(bare, 'bare.qca')} -o bare.v").output

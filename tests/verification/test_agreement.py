@@ -10,7 +10,7 @@ from lxml import etree
 
 import qcacmm
 from qcacmm.model.layout import Site
-from qcacmm.verification import agreement, parting, verdict
+from qcacmm.verification import agreement, parting, replays
 
 
 def long_wire(cells):

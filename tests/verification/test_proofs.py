@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from circuits import ROOT, drawn, majority, saved, table, turned, wire
+from circuits import ROOT, drawn, majority, moved, saved, table, wire
 from specifications import needs_yosys
 
 import qcacmm
@@ -16,6 +16,7 @@ from qcacmm.model.gates import FALSE, TRUE, Gates
 from qcacmm.netlist import extraction, recovery, satisfying
 from qcacmm.netlist.netlist import Node
 from qcacmm.verification import replays
+from qcacmm.verification.memories import MemoryExaminer
 
 LOOP = ROOT / "examples" / "loop.qca"
 TOGGLE = "y' = y ^ a"
@@ -227,14 +228,13 @@ def test_the_memory_as_gates_is_the_boolean_model(memory):
 
 
 def test_the_proof_finds_a_memorys_fault_that_its_stimulus_misses(monkeypatch):
-    """The stimulus is cut to idle vectors, so that only the proof can train anything."""
-    layout = turned(qcacmm.generate(rows=2, columns=2, readout="willshaw"), "y2_in")
-    idle = streams.Stream(np.zeros((4, 2), bool), np.zeros((4, 2), bool), np.zeros(4, bool))
-    monkeypatch.setattr(streams, "examinations", lambda *_: [idle])
-    monkeypatch.setattr(streams, "demonstration", lambda *_: idle)
+    """This cell fails only under one pattern of its neighbours, which the random power-ups happen to contain."""
+    layout = qcacmm.generate(rows=3, columns=3, readout="willshaw")
+    layout = moved(layout, layout.cell_at((280, 540, 2)), 0.43, 3.23)
     monkeypatch.setattr(streams, "random_lives", lambda *_: [])
-    assert qcacmm.verify(layout, engine="qcadesigner").passed
-    assert check(layout, None).status == "fail"
+    circuit = qcacmm.Circuit(layout)
+    assert not MemoryExaminer(circuit).examine(qcacmm.Simulator(circuit).record).failures
+    assert "M3_1" in check(layout, None).failed_signals
 
 
 def test_a_table_object_keeps_its_specification():

@@ -7,7 +7,7 @@ import numpy as np
 from qcacmm import limits
 from qcacmm.errors import QcacmmError
 from qcacmm.model.cells import STANDARD_PITCH_NM, ZONES
-from qcacmm.model.options import BistableOptions, Options, settings_at_pitch, settings_of
+from qcacmm.model.options import BistableOptions, Options, settings_at_pitch, settings_of, suits_pitch
 from qcacmm.model.parts import Part, Parts
 from qcacmm.netlist.causes import REASONS
 from qcacmm.netlist.extraction import extract
@@ -21,9 +21,6 @@ from qcacmm.netlist.parts.gates import Gate, Gates
 from qcacmm.netlist.parts.roles import Roles
 from qcacmm.simulation.circuit import Circuit
 
-_PITCH_RATIO = 1.3
-"""Cells within this factor of the standard size work with the standard settings."""
-
 
 def recognise(circuit: Circuit) -> Parts:
     """Return the parts of a circuit, or refuse if they cannot be told.
@@ -35,8 +32,7 @@ def recognise(circuit: Circuit) -> Parts:
     limits.check("cells", len(circuit.layout.cells), limits.CELLS_FOR_PARTS, source=circuit.layout.source)
     options = bistable_options(circuit)
     pitch_nm = circuit.layout.cell_pitch_nm
-    is_standard = 1 / _PITCH_RATIO < pitch_nm / STANDARD_PITCH_NM < _PITCH_RATIO
-    if options == BistableOptions() and not is_standard:
+    if options == BistableOptions() and not suits_pitch(STANDARD_PITCH_NM, pitch_nm):
         options = options.changed(settings_at_pitch(pitch_nm))
     return find_parts(extract(circuit.layout, options))
 
