@@ -17,11 +17,13 @@ from qcacmm.netlist.familiar import name_parts
 from qcacmm.netlist.recovery import Recovery
 from qcacmm.netlist.steady import steady_table
 from qcacmm.netlist.verilog import format_verilog
+from qcacmm.simulation.advice import pitch_advice
 from qcacmm.simulation.circuit import Source
 from qcacmm.simulation.simulator import Simulator
 
 _MOST_OUTPUTS_TO_MATCH = 64
 _NAMES_IN_REPR = 3
+_NAMES_IN_REMARK = 16
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -101,10 +103,17 @@ def explain(
     found = Equations(recovery.logic, [name for name in names if name not in recovery.doubts])
     equations = {name: Equation(name=name) for name in names} | found.list_all()
     parts = name_parts(found.steady) if len(found.steady) <= _MOST_OUTPUTS_TO_MATCH else []
+    remarks = pitch_advice(simulator.circuit) if recovery.doubts else _idle_inputs(simulator.circuit.layout, equations)
     return Explanation(
         equations=equations,
         parts=tuple(parts),
         doubts=recovery.doubts,
-        remarks=tuple(recovery.remarks),
+        remarks=(*recovery.remarks, *remarks),
         recovery=recovery,
     )
+
+
+def _idle_inputs(layout: Layout, equations: dict[str, Equation]) -> list[str]:
+    used = {pin for equation in equations.values() for pin in equation.delays}
+    idle = [pin for pin in layout.input_names if pin not in used]
+    return [f"no output depends on {listing(idle, _NAMES_IN_REMARK)}"] if idle else []

@@ -16,11 +16,11 @@ UNEQUAL = """
     .  . . . . . . . . . >a . . . .
     .  . . . . . . . . . 0  . . . .
     .  . . . . . . . . . 0  . . . .
-    >c 0 0 1 1 2 2 3 3 0 1  1 1 2 2y
+    >c 0 1 1 2 2 3 3 0 0 1  1 1 2 2y
     .  . . . . . . . . . 0  . . . .
     .  . . . . . . . . . 0  . . . .
     .  . . . . . . . . . >b . . . .
-""".replace(">c 0 0 1 1 2 2 3 3 0 1", ">c 0 1 1 2 2 3 3 0 0 1")
+"""
 LOOP = ROOT / "examples" / "loop.qca"
 
 
@@ -141,14 +141,26 @@ def test_a_table_that_the_full_engine_contradicts_is_not_believed(monkeypatch):
 
 
 def test_what_qcadesigner_makes_of_too_few_samples_is_said():
-    layout = drawn(f">a 0 0 {'1 ' * 14}2 2y\n{'. ' * 17}-")
-    assert qcacmm.explain(layout, samples_per_cycle=1600).remarks == ()
-    explanation = qcacmm.explain(layout, samples_per_cycle=16)
-    assert explanation.doubts or "QCADesigner went wrong at 16" in explanation.remarks[0]
+    layout = drawn(f">a 0 0 {'1 ' * 8}2 2 2y\n.\n{'. ' * 10}-")
+    explanations = {pace: qcacmm.explain(layout, samples_per_cycle=pace) for pace in (1600, 64, 16)}
+    assert (explanations[1600].equations["y"].formula, explanations[1600].remarks) == ("a", ())
+    assert explanations[64].remarks == ("QCADesigner went wrong at 64 samples a cycle, and not at 256",)
+    assert explanations[16].doubts["y"].kind == "marginal"
 
 
 def test_a_zone_too_large_for_a_table_is_refused_quickly():
     assert qcacmm.explain(drawn(f">a {'0 ' * 5100}0y")).doubts["y"].kind == "too wide"
+
+
+def test_an_input_that_changes_nothing_is_pointed_out():
+    assert qcacmm.explain(drawn(">a 0 0 1 1y\n.\n.\n.\n.\n>b 0 0")).remarks == ("no output depends on b",)
+
+
+def test_cells_of_another_size_get_the_advice_that_explains_them():
+    layout = qcacmm.generate(pitch=1)
+    bare = qcacmm.Layout(layout.cells, layout.layers)
+    assert "use --pitch 1," in " ".join(qcacmm.explain(bare).remarks)
+    assert not qcacmm.explain(bare, pitch=1).doubts
 
 
 def test_the_settings_bear_on_the_answer():
