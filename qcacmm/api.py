@@ -30,7 +30,7 @@ from qcacmm.sweeps.campaign import sweep
 from qcacmm.sweeps.planning import plan_study
 from qcacmm.verbs.drawing import draw
 from qcacmm.verbs.measuring import diagnose, format_comparison, measure
-from qcacmm.verbs.memory_files import MemoryFiles, write_memory
+from qcacmm.verbs.memory_files import MemoryFiles, read_tiles, write_memory
 from qcacmm.verbs.plotting import plot
 from qcacmm.verbs.reading import format_traces, read_steps
 from qcacmm.verbs.verifying import verify_files, write_report
@@ -86,6 +86,7 @@ __all__ = [
     "read_layout",
     "read_options",
     "read_steps",
+    "read_tiles",
     "read_traces",
     "read_truth_table",
     "read_vectors",

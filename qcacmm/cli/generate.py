@@ -12,8 +12,11 @@ from qcacmm.cmm.generator import generate
 from qcacmm.cmm.readouts import READOUTS
 from qcacmm.cmm.schedule import cue_cycles
 from qcacmm.cmm.spec import SKEWS, find_design
+from qcacmm.cmm.tile_sets import STYLES
+from qcacmm.formats import authorship
+from qcacmm.formats.outputs import check_outputs
 from qcacmm.model.layout import Layout
-from qcacmm.verbs.memory_files import write_memory
+from qcacmm.verbs.memory_files import read_tiles, write_memory
 
 
 @click.command("generate")
@@ -26,6 +29,8 @@ from qcacmm.verbs.memory_files import write_memory
 )
 @flags.threshold
 @click.option("--clear", is_flag=True, help="Add the pin clear_in, which erases the memory.")
+@click.option("--style", type=click.Choice(STYLES, case_sensitive=False), help="The tiles.  [default: standard]")
+@click.option("--tile", "tile_path", type=flags.FILE, metavar="FILE", help="Your own cell maps, in place of a style.")
 @click.option(
     "--skew",
     type=click.Choice(SKEWS, case_sensitive=False),
@@ -46,7 +51,7 @@ from qcacmm.verbs.memory_files import write_memory
     "-o", "--output", type=flags.FILE, default="layout.qca", show_default=True, metavar="FILE", help="The layout."
 )
 @flags.force
-def command(output: Path, force: bool, **memory: Any) -> None:
+def command(output: Path, force: bool, tile_path: Path | None, **memory: Any) -> None:
     """Write a correlation matrix memory as a QCADesigner layout.
 
     Beside it go a vector table (.vt) that trains and recalls, and the settings of that run (.options).
@@ -58,7 +63,8 @@ def command(output: Path, force: bool, **memory: Any) -> None:
     """
     if all(memory[size] is None for size in ("neurons", "rows", "columns")):
         raise click.UsageError("give the size as --neurons N, with or without --vertical, or as --rows R --cols C")
-    layout = generate(**memory)
+    check_outputs([(output, authorship.LAYOUT)], [tile_path], force)
+    layout = generate(tiles=read_tiles(tile_path) if tile_path else None, **memory)
     files = write_memory(layout, output, force=force)
     click.echo(f"Wrote {files.layout_path}, {files.vectors_path}, {files.options_path}.")
     click.echo(_summary(layout))
@@ -68,7 +74,7 @@ def command(output: Path, force: bool, **memory: Any) -> None:
 def _summary(layout: Layout) -> str:
     design = find_design(layout)
     size = measure(layout)
-    assert design and size.tile and size.whole
+    assert design and size.whole
     spec, timing = design
     latency = f"{timing.latency} cycles"
     if not spec.skew_on_chip and spec.columns > 1:
@@ -77,10 +83,12 @@ def _summary(layout: Layout) -> str:
     pace = "a vector every cycle"
     if cycles > 1:
         pace = f"a training vector every cycle; a recall gives its {cycles} bits in {cycles} cycles"
+    neuron = f"{size.whole.neuron_nm2:,.6g} nm^2 of the whole layout"
+    if size.tile:
+        neuron = f"{size.tile.neuron_nm2:,.6g} nm^2 ({size.tile_sites} sites) for the tile alone, {neuron}"
     return (
         f"Memory   {spec.rows} x {spec.columns} neurons, {spec.readout.name} readout, {size.cells:,} cells\n"
         f"Size     {size.width_nm:,.10g} x {size.height_nm:,.10g} nm at a {spec.pitch_nm:g} nm pitch\n"
-        f"Neuron   {size.tile.neuron_nm2:,.6g} nm^2 ({size.tile_sites} sites) for the tile alone, "
-        f"{size.whole.neuron_nm2:,.6g} nm^2 of the whole layout\n"
+        f"Neuron   {neuron}\n"
         f"Latency  {latency}; {pace}"
     )

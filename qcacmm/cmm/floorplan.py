@@ -28,6 +28,7 @@ class Floorplan:
         self.pins: dict[str, Spot] = {}
         self._parts: list[Array] = []
         self._tile = tile = tiles.neuron(spec)
+        self._label = tiles.label(tile)
         self._spine = tiles.spine(tile) if spec.clear else None
 
         # The cycles of delay line that each further row or column needs.
@@ -69,7 +70,7 @@ class Floorplan:
             answer_time += 1
         crossing_cycles = spec.rows - 1 + self._column_skew * (spec.columns - 1)
         return Timing(
-            tile=tile.name,
+            tile=self._label,
             latency=self._lead_cycles + answer_time // ZONES + crossing_cycles,
             memory=self._lead_cycles + tile.memory_spot.time // ZONES,
             row_step=tile.step(COLUMN_LINE),

@@ -36,12 +36,14 @@ def generate(
     skew: str = "chip",
     pitch: float | None = None,
     pitch_nm: float | None = None,
+    style: str | None = None,
     tiles: TileSet | None = None,
 ) -> Layout:
     """Return the layout of a memory with `rows` x inputs and `columns` (or `cols`) y inputs, by default one of each.
 
     `neurons` gives the paper's array instead: one row, or one column if it is `vertical`. The readout is serial, unless
     `readout` or a `threshold` says otherwise. `pitch` (or `pitch_nm`) is the distance between cells, by default 20 nm.
+    `style` names one of the tile sets that come with qcacmm, and `tiles` gives any other.
     """
     _require_types(
         counts={"neurons": neurons, "rows": rows, "columns": columns, "cols": cols, "threshold": threshold},
@@ -54,6 +56,10 @@ def generate(
         raise QcacmmError("give columns or cols, not both")
     if pitch_nm is not None and pitch is not None:
         raise QcacmmError("give pitch or pitch_nm, not both")
+    if style is not None and tiles is not None:
+        raise QcacmmError("give a style or your own tiles, not both")
+    if style is not None:
+        tiles = TileSet.named(style)
     if columns is None:
         columns = cols
     if pitch_nm is None:

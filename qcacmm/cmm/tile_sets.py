@@ -1,13 +1,22 @@
 """The cell maps of one style, and which of them a memory uses."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 
 from qcacmm.cmm.spec import CmmSpec, Design
-from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, ROW_LINE, Tile, parse_tiles
-from qcacmm.errors import QcacmmError
+from qcacmm.cmm.tile_text import format_tiles, parse_tiles
+from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, NEURON_USES, ROW_LINE, Tile
+from qcacmm.errors import QcacmmError, quote, require_type
 from qcacmm.model.cells import ZONES
+
+STANDARD = "standard"
+_FOLDER = files(__package__).joinpath("styles")
+STYLES = tuple(sorted(path.name.removesuffix(".txt") for path in _FOLDER.iterdir() if path.name.endswith(".txt")))
+
+_OWN = "own:"
+"""In a description, this tells a user's tile from one of ours that has the same name."""
 
 
 @dataclass(frozen=True)
@@ -18,11 +27,20 @@ class TileSet:
     tiles: tuple[Tile, ...]
 
     @staticmethod
-    @cache
     def standard() -> "TileSet":
         """Return the tiles that `generate` uses unless it is given others."""
-        text = files(__package__).joinpath("tiles.txt").read_text(encoding="utf-8")
-        return TileSet("standard", parse_tiles(text))
+        return TileSet.named(STANDARD)
+
+    @staticmethod
+    def named(style: str) -> "TileSet":
+        """Return the tiles of one of the styles that come with qcacmm."""
+        require_type("style", style, str, f"one of {', '.join(STYLES)}")
+        if style.lower() not in STYLES:
+            raise QcacmmError(f"the style is {quote(style)}; use one of {', '.join(STYLES)}")
+        return _read_style(style.lower())
+
+    def as_text(self) -> str:
+        return format_tiles(self.tiles)
 
     def __repr__(self) -> str:
         return f"<TileSet {self.name!r}: {', '.join(tile.name for tile in self.tiles)}>"
@@ -35,6 +53,11 @@ class TileSet:
             return _counter(tile, self._find("slice", spec.clear), spec.readout.rows_to_fire)
         return tile
 
+    def label(self, neuron: Tile) -> str:
+        """Return what a description calls one of these tiles."""
+        is_ours = self.name in STYLES and self == TileSet.named(self.name)
+        return neuron.name if is_ours else _OWN + neuron.name
+
     def spine(self, neuron: Tile) -> Tile:
         """Return the piece that brings the clear to a row of neurons. The clear must travel down as fast as y does."""
         for tile in self.tiles:
@@ -46,13 +69,31 @@ class TileSet:
         for tile in self.tiles:
             if tile.use == use and tile.clear == clear:
                 return tile
-        raise QcacmmError(f"the tile set {self.name!r} has no {use} tile {'with' if clear else 'without'} a clear")
+        wanted = f"{use} tile {'with' if clear else 'without'} a clear"
+        raise QcacmmError(f"the tile set {self.name!r} has no {wanted}; {self._offer()}")
+
+    def _offer(self) -> str:
+        uses = [tile.use + (" with a clear" if tile.clear else "") for tile in self.tiles if tile.use in NEURON_USES]
+        return f"its neurons are: {', '.join(uses) or 'none'}"
+
+
+@cache
+def _read_style(style: str) -> TileSet:
+    return TileSet(style, parse_tiles(_FOLDER.joinpath(f"{style}.txt").read_text(encoding="utf-8"), style))
+
+
+def find_style(design: Design) -> TileSet | None:
+    """Return the style that has the tile which a description names, or None if this version does not generate it."""
+    for style in map(TileSet.named, STYLES):
+        with suppress(QcacmmError):
+            if style.neuron(design.spec).name == design.timing.tile:
+                return style
+    return None
 
 
 def find_tile(design: Design) -> Tile | None:
-    """Return the tile that a description names, or None if this version does not generate it."""
-    tile = TileSet.standard().neuron(design.spec)
-    return tile if tile.name == design.timing.tile else None
+    style = find_style(design)
+    return style.neuron(design.spec) if style else None
 
 
 def _counter(head: Tile, piece: Tile, count: int) -> Tile:

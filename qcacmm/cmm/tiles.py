@@ -1,4 +1,4 @@
-"""Tiles: the cell maps from which an array is built, and their text form."""
+"""Tiles: the cell maps from which an array is built."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from qcacmm.model import maps
 from qcacmm.model.cells import ZONES
 
-# The roles by which the generator finds a tile's lines. tiles.txt explains the others.
+# The roles by which the generator finds a tile's lines. styles/standard.txt explains the others.
 ROW_LINE = "x"
 COLUMN_LINE = "y"
 SUM_WIRE = "s"
@@ -14,6 +14,9 @@ KEEP_LINE = "k"
 KEEP_COLUMN = "j"
 FIXED_ONE = maps.FIXED_ONE
 FIXED_ZERO = maps.FIXED_ZERO
+
+NEURON_USES = "or", "serial", "willshaw", "count"
+USES = *NEURON_USES, "slice", "spine"
 
 _RUNS_ACROSS = (ROW_LINE, KEEP_LINE)
 """These lines run from left to right, and the others from top to bottom."""
@@ -32,6 +35,10 @@ class Spot(NamedTuple):
     def place(self) -> tuple[int, int, int]:
         return self.x, self.y, self.layer
 
+    @property
+    def is_fixed(self) -> bool:
+        return self.role in (FIXED_ONE, FIXED_ZERO)
+
     def moved(self, dx: int, dy: int) -> "Spot":
         return Spot(self.x + dx, self.y + dy, self.layer, self.role, self.time)
 
@@ -45,7 +52,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Tile:
-    """A rectangle of `width` by `height` sites. The other fields are the facts that `tiles.txt` explains."""
+    """A rectangle of `width` by `height` sites. The other fields are the facts that `styles/standard.txt` explains."""
 
     name: str
     width: int
@@ -57,6 +64,10 @@ class Tile:
     reads: str = "old"
     start: int = 0
     delay: int = 0
+
+    @property
+    def layers(self) -> int:
+        return max((spot.layer + 1 for spot in self.spots), default=1)
 
     def lines(self, role: str) -> list[Line]:
         """Return the lines with this role, from the left and the top."""
@@ -85,35 +96,3 @@ class Tile:
     @property
     def memory_spot(self) -> Spot:
         return next(spot for spot in self.spots if spot.place == self.memory)
-
-
-def parse_tiles(text: str) -> tuple[Tile, ...]:
-    """Parse cell maps in the form of `tiles.txt`."""
-    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
-    _, *maps = "\n".join(lines).split("[")
-    return tuple(map(_parse_tile, maps))
-
-
-def _parse_tile(text: str) -> Tile:
-    head, *rows = text.splitlines()
-    name, _, rest = head.partition("]")
-    facts = dict(word.split("=") for word in rest.split())
-    spots = []
-    for y, row in enumerate(rows):
-        for layer, words in enumerate(maps.split_row(row)):
-            for x, word in enumerate(words):
-                if word != maps.EMPTY_SITE:
-                    spots.append(Spot(x, y, layer, role=word[0], time=int(word[1:] or 0)))
-    first_layer, *_ = maps.split_row(rows[0])
-    return Tile(
-        name=name,
-        width=len(first_layer),
-        height=len(rows),
-        spots=tuple(spots),
-        use=facts["use"],
-        clear=facts.get("clear") == "yes",
-        memory=tuple(map(int, facts["memory"].split(","))) if "memory" in facts else (),
-        reads=facts.get("reads", "old"),
-        start=int(facts.get("start", 0)),
-        delay=int(facts.get("delay", 0)),
-    )

@@ -1,12 +1,14 @@
-"""Writes a memory with all that QCADesigner needs to run it."""
+"""The files of a memory: the tiles that it is built from, and all that QCADesigner needs to run it."""
 
 import logging
 from pathlib import Path
 from typing import NamedTuple
 
+from qcacmm.cmm.tile_sets import TileSet
+from qcacmm.cmm.tile_text import parse_tiles
 from qcacmm.errors import QcacmmError
 from qcacmm.formats import authorship
-from qcacmm.formats.files import PathLike, as_path
+from qcacmm.formats.files import PathLike, as_path, read_text
 from qcacmm.formats.grid_lines import has_grid_name
 from qcacmm.formats.layout_writer import write_layout
 from qcacmm.formats.options import write_options
@@ -31,6 +33,11 @@ class MemoryFiles(NamedTuple):
 
     def __repr__(self) -> str:
         return f"<MemoryFiles {self.layout_path}, {self.vectors_path}, {self.options_path}>"
+
+
+def read_tiles(path: PathLike) -> TileSet:
+    """Read a file of cell maps, for `generate`."""
+    return TileSet(str(path), parse_tiles(read_text(path), str(path)))
 
 
 def write_memory(layout: Source, path: PathLike = "layout.qca", *, force: bool = False) -> MemoryFiles:

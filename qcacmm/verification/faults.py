@@ -6,7 +6,7 @@ from qcacmm.analysis.changes import Change, find_changes, list_changes
 from qcacmm.cmm import schedule
 from qcacmm.cmm.generator import build
 from qcacmm.cmm.spec import Design
-from qcacmm.cmm.tile_sets import find_tile
+from qcacmm.cmm.tile_sets import find_style, find_tile
 from qcacmm.cmm.tiles import Tile
 from qcacmm.model.cells import ZONES, Site, covering_cell
 from qcacmm.model.checks import Report
@@ -37,7 +37,8 @@ def explain(circuit: Circuit, design: Design, report: Report) -> tuple[str, ...]
 
 def changes_since_generated(layout: Layout, design: Design) -> list[Change] | None:
     """Return how a memory differs from a fresh one, or None if this version does not generate its tile."""
-    return find_changes(layout, build(design.spec)) if find_tile(design) else None
+    style = find_style(design)
+    return find_changes(layout, build(design.spec, style)) if style else None
 
 
 def _blame(circuit: Circuit, design: Design, tile: Tile | None, report: Report) -> str:

@@ -82,7 +82,7 @@ def test_a_memory_is_built_from_the_tiles_that_are_given():
     unbiased = replace(gate, name="BARE", spots=tuple(spot for spot in gate.spots if spot.role not in "+-"))
     tiles = TileSet("mine", (unbiased, standard["WC"], standard["SPINE_SC"]))
     layout = qcacmm.generate(tiles=tiles)
-    assert find_design(layout).timing.tile == "BARE"
+    assert find_design(layout).timing.tile == "own:BARE"
     # The expected bits do not follow the tile.
     assert not qcacmm.verify(layout, options=qcacmm.BistableOptions(samples_per_cycle=32)).passed
     with pytest.raises(QcacmmError, match="'mine' has no or tile with a clear"):

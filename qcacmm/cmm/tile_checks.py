@@ -1,0 +1,78 @@
+"""What the generator needs of a tile. Whether its cells work is for `verify` to say."""
+
+from typing import NamedTuple
+
+from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, NEURON_USES, ROW_LINE, SUM_WIRE, Tile
+from qcacmm.model.cells import ZONES
+
+MOST_LAYERS = 3
+
+_DIRECTIONS = {
+    ROW_LINE: "the left edge to the right",
+    KEEP_LINE: "the left edge to the right",
+    COLUMN_LINE: "the top edge to the bottom",
+    KEEP_COLUMN: "the top edge to the bottom",
+    SUM_WIRE: "the top edge to the bottom",
+}
+
+
+class Fault(NamedTuple):
+    """What is wrong with a tile, and in which row of its map, if it is in one."""
+
+    text: str
+    y: int | None = None
+
+
+def check_tile(tile: Tile) -> Fault | None:
+    if tile.layers > MOST_LAYERS:
+        return Fault(f"this tile has {tile.layers} layers; use up to {MOST_LAYERS}")
+    for role in _needed_lines(tile):
+        if fault := _check_line(tile, role):
+            return fault
+    if tile.use not in NEURON_USES:
+        return None
+    if not any(spot.place == tile.memory and not spot.is_fixed for spot in tile.spots):
+        return Fault("memory= must give the x, y and layer, each from 0, of the cell that shows the neuron's bit")
+    return None
+
+
+def _needed_lines(tile: Tile) -> list[str]:
+    if tile.use == "spine":
+        return [ROW_LINE, KEEP_COLUMN]
+    if tile.use == "slice":
+        return [SUM_WIRE]
+    roles = [ROW_LINE, COLUMN_LINE]
+    if tile.use != "count":
+        roles.append(SUM_WIRE)
+    if tile.clear:
+        roles.append(KEEP_LINE)
+    return roles
+
+
+def _check_line(tile: Tile, role: str) -> Fault | None:
+    lines = tile.lines(role)
+    if not lines:
+        ends = f"its cells at both ends must have the letter {role}, and face each other on one layer"
+        return Fault(f"no {role} line runs from {_DIRECTIONS[role]}: {ends}")
+    if tile.use == "spine" and role == ROW_LINE:
+        return None
+    for entry, exit in lines:
+        quarters = exit.time + 1 - entry.time
+        cycles = _cycles_wanted(tile, role) or max(round(quarters / ZONES), 1)
+        # The next tile's entry is the zone after this exit, or more of the same zone.
+        if quarters - ZONES * cycles not in (0, 1):
+            wanted = entry.time + ZONES * cycles - 1
+            problem = f"the {role} line enters at time {entry.time} and leaves at {exit.time}"
+            return Fault(
+                f"{problem}; it must leave at {wanted} or {wanted + 1}, so that the next tile's entry follows", exit.y
+            )
+    return None
+
+
+def _cycles_wanted(tile: Tile, role: str) -> int | None:
+    """A sum wire takes a cycle a row. y must keep pace with it, or under the serial readout take one more."""
+    if role == SUM_WIRE:
+        return 1
+    if role == COLUMN_LINE:
+        return 2 if tile.use == "serial" else 1
+    return None
