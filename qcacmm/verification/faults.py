@@ -29,7 +29,7 @@ def explain(circuit: Circuit, design: Design, report: Report) -> tuple[str, ...]
     blame = _blame(circuit, design, find_tile(design), report)
     changes = changes_since_generated(circuit.layout, design)
     if changes is None:
-        return blame, f"its cells are not compared: this version does not generate the tile {design.timing.tile}"
+        return blame, f"its cells are not compared, since its tile {design.timing.tile} is none of this version's"
     if not changes:
         return blame, "its cells are as generated, so look at the settings"
     return blame, *list_changes(changes)

@@ -1,6 +1,7 @@
 """Users' own tiles: their text, its faults, and the layouts that come of it."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -54,7 +55,7 @@ def test_a_tile_as_people_type_it_is_the_same_tile(text):
         ("x5 x5", "x5", 3, "5 | 6 | 6 sites in its layers, not 6 | 6 | 6"),
         ("x5 x5", "x5 5", 3, "'5' is no cell"),
         ("x5 x5", "x5 .", 1, "no x line runs"),
-        ("x5 x5", "x5 x7", 3, "must leave at 5"),
+        ("x5 x5", "x5 x4", 3, "must leave at 5"),
         ("y4  . O7", "y8  . O7", 8, "must leave at 4"),
     ],
 )
@@ -88,12 +89,12 @@ def test_any_slip_gives_a_layout_or_a_message(place, slip):
 
 def test_a_layout_of_ones_own_tile_verifies_without_the_file(cli, tmp_path):
     """It has the name of one of ours, and must not be compared with that."""
-    (tmp_path / "mine.txt").write_text(TEXT.replace(" . y1  .  .  . s6", " . y1  .  +  . s6", 1))
-    cli("generate --rows 2 --cols 2 --readout willshaw --tile mine.txt")
+    (tmp_path / "mine.txt").write_text(format_tiles([replace(TileSet.standard().tiles[1], name="W42")]))
+    cli("generate --cols 2 --tile mine.txt")
     (tmp_path / "mine.txt").unlink()
     assert "proved" in cli("verify layout.qca --engine bistable").output
     (result,) = json.loads(cli("verify --engine bistable --permittivity 90 --json", 1).stdout)["results"]
-    assert not any("is extra" in remark for remark in result["remarks"])
+    assert "its cells are not compared, since its tile own:W42 is none of this version's" in result["remarks"]
 
 
 def test_the_tile_file_is_never_the_output(cli, tmp_path):
