@@ -7,15 +7,12 @@ import numpy as np
 from qcacmm.cmm.spec import CLEAR_PIN, CmmSpec, Timing
 from qcacmm.cmm.tile_sets import TileSet
 from qcacmm.cmm.tiles import COLUMN_LINE, FIXED_ONE, FIXED_ZERO, KEEP_COLUMN, ROW_LINE, SUM_WIRE, Spot, Tile
-from qcacmm.cmm.wiring import input_line, output_line
+from qcacmm.cmm.wiring import input_line, most_wire_cells, output_line
 from qcacmm.model.cells import ZONES, Array
 
 _GRID_CELL = np.dtype([(name, np.int64) for name in ("x", "y", "layer", "time", "bias")])
 _BIAS = {FIXED_ONE: 1, FIXED_ZERO: -1}
 
-# For an estimate of the size. A cycle of delay takes 10 cells at an input, with its fixed cells, and 8 at an output.
-_INPUT_CELLS_A_CYCLE = 10
-_OUTPUT_CELLS_A_CYCLE = 8
 _EDGE_CELLS = 60
 """At most, for a row or a column: its spine, and the wires to its pins without their delay lines."""
 
@@ -48,7 +45,7 @@ class Floorplan:
         column_delays = self._column_skew * sum(range(spec.columns))
         in_tiles = spec.neurons * len(self._tile.spots)
         in_edges = _EDGE_CELLS * (spec.rows + spec.columns)
-        in_delay_lines = _INPUT_CELLS_A_CYCLE * (row_delays + column_delays) + _OUTPUT_CELLS_A_CYCLE * column_delays
+        in_delay_lines = most_wire_cells(self._tile, row_delays + column_delays, column_delays)
         return in_tiles + in_edges + in_delay_lines
 
     def place(self) -> Array:
@@ -98,17 +95,17 @@ class Floorplan:
         x_port = _spine_entry(self._spine, ROW_LINE) if self._spine else tile.entry(ROW_LINE)
         for row, name in enumerate(self.spec.x_names):
             time = self._arrival(x_port, self._row_skew * row)
-            self._add_pin(name, input_line(self._in_tile(x_port, row, 0), "left", tile.height, time))
+            self._add_pin(name, input_line(tile, self._in_tile(x_port, row, 0), "left", tile.height, time))
         y_port = tile.entry(COLUMN_LINE)
         for column, name in enumerate(self.spec.y_names):
             time = self._arrival(y_port, self._column_skew * column)
-            self._add_pin(name, input_line(self._in_tile(y_port, 0, column), "top", tile.width, time))
+            self._add_pin(name, input_line(tile, self._in_tile(y_port, 0, column), "top", tile.width, time))
 
     def _wire_clear(self, spine: Tile) -> None:
         rows = np.arange(self.spec.rows)
         self._repeat(spine, np.full(len(rows), -spine.width), rows * self._tile.height)
         port = _spine_entry(spine, KEEP_COLUMN)
-        wire = input_line(port, "top", spacing=0, time=self._arrival(port, 0))
+        wire = input_line(self._tile, port, "top", spacing=0, time=self._arrival(port, 0))
         # The line means "keep". The pin stands on the layer above its first cell, which inverts it.
         self._add_pin(CLEAR_PIN, [*wire, wire[-1]._replace(layer=1)])
 
@@ -122,7 +119,7 @@ class Floorplan:
         for column, name in enumerate(spec.z_names):
             wait_cycles = self._column_skew * (spec.columns - 1 - column)
             port = self._in_tile(answer, spec.rows - 1, column)
-            self._add_pin(name, output_line(port, self._tile.width, 1 + ZONES * wait_cycles))
+            self._add_pin(name, output_line(self._tile, port, self._tile.width, 1 + ZONES * wait_cycles))
 
     def _arrival(self, port: Spot, delay_cycles: int) -> int:
         """Return when an input must reach `port`, in quarter cycles."""

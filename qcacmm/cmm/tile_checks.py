@@ -29,6 +29,8 @@ def check_tile(tile: Tile) -> Fault | None:
     for role in _needed_lines(tile):
         if fault := _check_line(tile, role):
             return fault
+    if tile.seeds == "beside" and tile.fold:
+        return Fault("a folded wire has no room for seeds beside it; add fold=no")
     if tile.use not in NEURON_USES:
         return None
     if not any(spot.place == tile.memory and not spot.is_fixed for spot in tile.spots):

@@ -37,6 +37,12 @@ def _whole_number(text: str) -> int:
     return int(text)
 
 
+def _zone_cells(text: str) -> int:
+    if not re.fullmatch("[2-9]", text):
+        raise ValueError
+    return int(text)
+
+
 def _place(text: str) -> tuple[int, int, int]:
     x, y, layer = map(_whole_number, text.split(","))
     return x, y, layer
@@ -52,6 +58,9 @@ _FACTS = {
     "reads": _one_of("old", "new"),
     "start": _QUARTERS,
     "delay": _QUARTERS,
+    "wires": _Fact("the cells in a zone of a wire, from 2 to 9", _zone_cells),
+    "fold": _SWITCH,
+    "seeds": _one_of("above", "beside"),
 }
 
 

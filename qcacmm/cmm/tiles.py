@@ -64,6 +64,9 @@ class Tile:
     reads: str = "old"
     start: int = 0
     delay: int = 0
+    wires: int = 2
+    fold: bool = True
+    seeds: str = "above"
 
     @property
     def layers(self) -> int:

@@ -1,15 +1,17 @@
-"""The wires between an array's edges and its pins, folded so that their delay takes little room."""
+"""The wires between an array's edges and its pins. A tile's facts say how they are laid."""
 
 from collections.abc import Iterator
 from itertools import count, islice
 
-from qcacmm.cmm.tiles import FIXED_ONE, Spot
+from qcacmm.cmm.tiles import FIXED_ONE, FIXED_ZERO, Spot, Tile
 from qcacmm.model.cells import ZONES
 
-_CELLS_A_ZONE = 2
 _TOP_LAYER = 2
 _LATCHED_AT_POWER_UP = 2
 """The zone whose clock is low when a run starts."""
+
+_SEED_SITES = 2
+"""From a wire to a seed beside it. Any nearer, and the seed would outweigh the signal."""
 
 _LONGEST_LEAD_IN = 5
 """A wire of up to this many cells is left straight."""
@@ -31,11 +33,11 @@ def _meander(start: int, corridor: range, first_fold: int) -> Iterator[tuple[int
             heading = -heading
 
 
-def _path(port: Spot, side: str, spacing: int, cells: int) -> list[Spot]:
+def _path(tile: Tile, port: Spot, side: str, spacing: int, cells: int) -> list[Spot]:
     """Return `cells` sites leading away from `port`. Ports are `spacing` sites apart; 0 asks for a straight wire."""
     across = port.y if side == "left" else port.x
     corridor = range(across, across + 1)
-    if spacing and cells > _LONGEST_LEAD_IN:
+    if tile.fold and spacing and cells > _LONGEST_LEAD_IN:
         # The corridor is as wide as a tile, less one site that keeps it from the next.
         width = spacing - 1
         tile_edge = across - across % spacing
@@ -48,20 +50,33 @@ def _path(port: Spot, side: str, spacing: int, cells: int) -> list[Spot]:
     return [port._replace(x=place, y=port.y + outwards * distance) for distance, place in sites]
 
 
-def input_line(port: Spot, side: str, spacing: int, time: int) -> list[Spot]:
-    """Return a wire that starts in zone 0 and reaches `port` at `time`, in quarter cycles. Its input cell comes last.
+def input_line(tile: Tile, port: Spot, side: str, spacing: int, time: int) -> list[Spot]:
+    """Return a wire that starts in zone 0 and reaches `port` at `time`, in quarter cycles. Its pin comes last."""
+    *path, pin = _path(tile, port, side, spacing, tile.wires * time + 1)
+    wire = [spot._replace(time=time - 1 - place // tile.wires) for place, spot in enumerate(path)]
+    return [*wire, *_seeds(tile, wire, side), pin._replace(time=0)]
 
-    Zone 2 is already latched at power-up, and would amplify any stray field into a bit that trains the array. A fixed
-    cell two layers from each of its cells pushes it to 0.
+
+def _seeds(tile: Tile, wire: list[Spot], side: str) -> list[Spot]:
+    """Return the fixed cells that push a wire's zone 2 to 0.
+
+    Zone 2 is already latched at power-up, and would amplify any stray field into a bit that trains the array.
     """
-    *path, pin = _path(port, side, spacing, _CELLS_A_ZONE * time + 1)
-    wire = [spot._replace(time=time - 1 - place // _CELLS_A_ZONE) for place, spot in enumerate(path)]
     latched = [spot for spot in wire if spot.time % ZONES == _LATCHED_AT_POWER_UP]
-    seeds = [spot._replace(layer=_TOP_LAYER - spot.layer, role=FIXED_ONE, time=0) for spot in latched]
-    return [*wire, *seeds, pin._replace(time=0)]
+    if tile.seeds == "above":
+        # A cell inverts what stands two layers from it.
+        return [spot._replace(layer=_TOP_LAYER - spot.layer, role=FIXED_ONE, time=0) for spot in latched]
+    aside = (0, -_SEED_SITES) if side == "left" else (-_SEED_SITES, 0)
+    middles = latched[tile.wires // 2 :: tile.wires]
+    return [spot.moved(*aside)._replace(role=FIXED_ZERO, time=0) for spot in middles]
 
 
-def output_line(port: Spot, spacing: int, zones: int) -> list[Spot]:
+def output_line(tile: Tile, port: Spot, spacing: int, zones: int) -> list[Spot]:
     """Return a wire of `zones` zones that continues downwards from `port`. Its output cell comes last."""
-    path = _path(port, "bottom", spacing, _CELLS_A_ZONE * zones)
-    return [spot._replace(time=port.time + 1 + place // _CELLS_A_ZONE) for place, spot in enumerate(path)]
+    path = _path(tile, port, "bottom", spacing, tile.wires * zones)
+    return [spot._replace(time=port.time + 1 + place // tile.wires) for place, spot in enumerate(path)]
+
+
+def most_wire_cells(tile: Tile, input_cycles: int, output_cycles: int) -> int:
+    """Return a bound on the cells of delay lines that take so many cycles in all. Only inputs have seeds."""
+    return tile.wires * ((ZONES + 1) * input_cycles + ZONES * output_cycles)
