@@ -22,6 +22,18 @@ def pin_delays(logic: Logic) -> PinDelays:
     return {name: _later(found[wire.source], wire.delay) for name, wire in logic.outputs.items()}
 
 
+def earliest_answers(logic: Logic) -> dict[str, int]:
+    """Return the cycles of the shortest path from any pin, for each output that one reaches. Loops are allowed."""
+    found = dict.fromkeys(logic.netlist.inputs, 0)
+    before = None
+    while found != before:
+        before = dict(found)
+        for signal, gate in logic.gates.items():
+            if cycles := [found[tap.signal] + tap.delay for tap in gate.taps if tap.signal in found]:
+                found[signal] = min(cycles)
+    return {name: found[source] + delay for name, (source, delay, _) in logic.outputs.items() if source in found}
+
+
 def _later(ends: dict[str, tuple[int, int]], cycles: int) -> dict[str, tuple[int, int]]:
     return {pin: (least + cycles, most + cycles) for pin, (least, most) in ends.items()}
 

@@ -14,6 +14,7 @@ from qcacmm.model.samples import exhaustive_pace
 from qcacmm.model.sampling import specification_of, table_of
 from qcacmm.model.signals import UNKNOWN, VectorTable
 from qcacmm.model.specification import Scene, Specification
+from qcacmm.netlist.delays import earliest_answers
 from qcacmm.simulation.circuit import Circuit
 from qcacmm.verification.claims import Claim, Promises
 from qcacmm.verification.comparison import compare, count_vectors
@@ -45,7 +46,12 @@ class TableExaminer(Examiner):
             examinations.append(self._examine(simulate, hold or self.hold, delay))
             if not examinations[-1].failures:
                 break
-        return min(examinations, key=_wrongness)
+        best = min(examinations, key=_wrongness)
+        if best.failures and self.table.sequence and not self.timing.proven_earliest and self.recovery:
+            self.timing.proven_earliest = earliest_answers(self.recovery.logic)
+            if self.timing.proven_earliest:
+                return self.examine(simulate, hold)
+        return best
 
     def _delays(self, hold: int) -> list[Delay]:
         return self.timing.delays

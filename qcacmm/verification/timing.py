@@ -37,6 +37,8 @@ class Timing:
         self._zones = {signal.name: signal.zone for signal in circuit.signals} if isinstance(circuit, Traces) else {}
         # With no layout to say otherwise, an answer in the vector's own cycle is the plain reading and no search.
         self._likely = graph.latencies() if graph else dict.fromkeys(table.output_names, range(1))
+        self.proven_earliest: Mapping[str, int] = {}
+        """What the netlist says, where that was asked. The zones alone can miss a path through a coplanar crossing."""
         self.stated = self._by_pin(table.latency) | self._by_pin(latency)
 
     def _by_pin(self, latency: Latency) -> dict[str, int]:
@@ -57,7 +59,8 @@ class Timing:
 
     def _earliest(self, name: str) -> int:
         if self._graph:
-            return self._graph.earliest.get(name, -1)
+            by_zones = self._graph.earliest.get(name, -1)
+            return min(by_zones, self.proven_earliest.get(name, by_zones))
         # Zones 2 and 3 are read once the next vector is on the inputs.
         return -1 if self._zones[name] >= 2 else 0
 

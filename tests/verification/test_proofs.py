@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from circuits import ROOT, drawn, majority, moved, saved, table, wire
+from circuits import ROOT, VARIED, drawn, majority, moved, saved, table, wire
 from specifications import needs_yosys
 
 import qcacmm
 from qcacmm import QcacmmError
+from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.cmm import schedule, streams
 from qcacmm.cmm.promises import MemoryPromises
 from qcacmm.model.gates import FALSE, TRUE, Gates
@@ -142,6 +143,16 @@ def test_an_output_that_is_a_dont_care_in_every_sampled_vector_is_still_proved(t
     module = "module m(input [15:0] a, output y, copy); assign y = a == 16'h1234 ? 1 : 1'bx, copy = a[0]; endmodule"
     (tmp_path / "m.v").write_text(module)
     assert check(layout, tmp_path / "m.v", hold=15).failed_signals == ("y",)
+
+
+def test_a_sequence_may_answer_as_soon_as_the_netlist_allows(monkeypatch):
+    """The zones take the surest path for the shortest, and so can miss one that crosses a gap."""
+    layout = wire()
+    rows = " ".join(f"{bit}{bit}" for bit in VARIED)
+    monkeypatch.setattr(ZoneGraph, "earliest", {"y": 2})
+    monkeypatch.setattr(ZoneGraph, "latencies", lambda *_: {"y": range(2, 3)})
+    report = check(layout, table("a", "y", rows, sequence=True))
+    assert (report.status, report.latencies) == ("pass", {"y": 1})
 
 
 def test_a_specification_that_could_not_fail_is_refused():
