@@ -33,7 +33,8 @@ class Density:
 class Metrics:
     """`tile` counts one tile alone, and `whole` shares the whole layout's box among its neurons.
 
-    `gate_kinds` and `crossing_kinds` give a count by name. `remarks` say why a figure is missing.
+    `gate_kinds` and `crossing_kinds` give a count by name. `remarks` say why a figure is missing, or
+    what to know of it.
     """
 
     cells: int
@@ -61,11 +62,22 @@ class Metrics:
     energy_per_cycle_ev: float | None = None
     energy_logic: str | None = None
     max_temperature_k: float | None = None
+    clock_scheme: str | None = None
+    clock_square_sites: int | None = None
+    other_clock_schemes: str | None = None
+    zone_pieces: int | None = None
+    smallest_zone_cells: int | None = None
+    smallest_zone_pieces: int | None = None
+    stacked_clock_sites: int | None = None
     remarks: tuple[str, ...] = ()
 
     @property
     def area_um2(self) -> float:
         return self.width_nm * self.height_nm / _NM2_PER_UM2
+
+    @property
+    def fixed_per_neuron(self) -> float | None:
+        return self.fixed / self.neurons if self.neurons else None
 
     @property
     def cost(self) -> float | None:
@@ -80,7 +92,7 @@ def usual_cost(gates: int | None, inverters: int | None, crossings: int | None, 
 
 
 def measure(layout: Layout, graph: ZoneGraph | None = None) -> Metrics:
-    """Measure what needs no netlist and no run, which is quick.
+    """Measure the size and the latency, which is quick.
 
     The latency is a generated memory's own; any other's is the longest that its zones imply.
     """

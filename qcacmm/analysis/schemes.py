@@ -7,10 +7,12 @@ obeys it if the pattern can be laid so that every clocked cell, on any layer, ha
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from qcacmm.analysis.paths import distinct
 from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.engines.stimulus import free_zones
 from qcacmm.formats.grid_fit import commonest
@@ -77,54 +79,75 @@ class Scheme:
         return zones
 
 
+class Fit(NamedTuple):
+    """The best way to lay one scheme under a layout.
+
+    `strays` has the indices of the cells that are in another zone than their square's. `is_evidence` tells that the
+    layout covers too many squares to fit by chance.
+    """
+
+    scheme: Scheme
+    strays: Array
+    is_evidence: bool
+
+    @property
+    def rank(self) -> tuple[int, bool, int]:
+        """Lower is better: few strays, then a plain pattern, then small squares."""
+        return len(self.strays), not self.scheme.is_plain, self.scheme.square_sites
+
+
 def find_scheme(layout: Layout, pitch_nm: float | None = None) -> Scheme | None:
     """Return the grid that a layout was drawn on, or None if it obeys none or is no evidence for one.
 
     It is no evidence if it fits every scheme, as a straight wire does, or covers only a few squares.
     """
-    schemes = fitting_schemes(layout, pitch_nm)
-    if len(schemes) == len(PATTERNS):
-        return None
-    x_nm, y_nm, _ = _clocked_cells(layout)
-    for scheme in schemes:
-        columns, rows = scheme.squares_at(x_nm, y_nm)
-        if len(set(zip(columns.tolist(), rows.tolist()))) >= _FEWEST_SQUARES:
-            return scheme
-    return None
+    exact = [fit for fit in fit_schemes(layout, pitch_nm) if not len(fit.strays)]
+    return exact[0].scheme if 0 < len(exact) < len(PATTERNS) and exact[0].is_evidence else None
 
 
 def fitting_schemes(layout: Layout, pitch_nm: float | None = None) -> list[Scheme]:
-    """Return each scheme that a layout obeys, with the smallest squares that fit. Plain ones come first.
+    """Return each scheme that a layout obeys, the best first."""
+    return [fit.scheme for fit in fit_schemes(layout, pitch_nm) if not len(fit.strays)]
 
-    The pitch is by default the layout's own.
-    """
-    pitch_nm = pitch_nm or ZoneGraph(layout).pitch_nm
+
+def fit_schemes(layout: Layout, pitch_nm: float | None = None) -> list[Fit]:
+    """Return how well each scheme fits a layout, the best first. The pitch is by default the layout's own."""
+    zones = free_zones(layout, layout.inputs)
+    # A clock has no effect on an input or a fixed cell.
+    clocked = np.flatnonzero(zones >= 0)
+    zones = zones[clocked]
+    x_nm = layout.cells["x_nm"][clocked]
+    y_nm = layout.cells["y_nm"][clocked]
+    fits = []
+    for scheme in _lay_schemes(x_nm, y_nm, zones, pitch_nm or ZoneGraph(layout).pitch_nm):
+        columns, rows = scheme.squares_at(x_nm, y_nm)
+        squares = distinct(columns * (np.ptp(rows) + 1) + rows) if len(clocked) else ()
+        strays = clocked[scheme.zones_at(x_nm, y_nm) != zones]
+        fits.append(Fit(scheme, strays, len(squares) >= _FEWEST_SQUARES))
+    return sorted(fits, key=lambda fit: fit.rank)
+
+
+def _lay_schemes(x_nm: Array, y_nm: Array, zones: Array, pitch_nm: float) -> list[Scheme]:
+    """Return each scheme as it gives the most of these cells their zones, with the smallest squares that do."""
     step_nm = pitch_nm / _STEPS_PER_SITE
-    x_nm, y_nm, zones = _clocked_cells(layout)
     left_nm = _site_edge_nm(x_nm, pitch_nm)
     top_nm = _site_edge_nm(y_nm, pitch_nm)
     x_steps = _count_steps(x_nm, left_nm, step_nm)
     y_steps = _count_steps(y_nm, top_nm, step_nm)
-    found: dict[str, Scheme] = {}
+    best: dict[str, Scheme] = {}
+    most_matches = dict.fromkeys(PATTERNS, -1.0)
     for sites in _SQUARE_SITES:
-        origins, demands = _demands(x_steps, y_steps, zones, sites * _STEPS_PER_SITE)
-        for name in PATTERNS.keys() - found.keys():
-            patterns, forbidden = _variants(name)
-            clashes = forbidden @ demands.T
-            if not clashes.all():
-                variant, origin = np.argwhere(~clashes)[0]
-                right, down = origins[origin]
+        side = sites * _STEPS_PER_SITE
+        counts = _count_cells(x_steps, y_steps, zones, side)
+        for name in PATTERNS:
+            patterns, flags = _variants(name)
+            matches = flags @ counts.T
+            if matches.max() > most_matches[name]:
+                most_matches[name] = matches.max()
+                variant, right, down = map(int, np.unravel_index(matches.argmax(), (len(patterns), side, side)))
                 origin_nm = left_nm + right * step_nm, top_nm + down * step_nm
-                found[name] = Scheme(name, patterns[variant], sites, pitch_nm, origin_nm)
-    schemes = [found[name] for name in PATTERNS if name in found]
-    return sorted(schemes, key=lambda scheme: not scheme.is_plain)
-
-
-def _clocked_cells(layout: Layout) -> tuple[Array, Array, Array]:
-    """Return x, y and zone of each cell but the inputs and fixed cells, on which a clock has no effect."""
-    zones = free_zones(layout, layout.inputs)
-    clocked = zones >= 0
-    return layout.cells["x_nm"][clocked], layout.cells["y_nm"][clocked], zones[clocked]
+                best[name] = Scheme(name, patterns[variant], sites, pitch_nm, origin_nm)
+    return list(best.values())
 
 
 def _site_edge_nm(centres_nm: Array, pitch_nm: float) -> float:
@@ -140,34 +163,31 @@ def _count_steps(places_nm: ArrayLike, start_nm: float, step_nm: float) -> Array
     return steps
 
 
-def _demands(x_steps: Array, y_steps: Array, zones: Array, side: int) -> tuple[list[tuple[int, int]], Array]:
-    """Return the origins at which no square of the pattern is asked for two zones, and what is asked at each.
+def _count_cells(x_steps: Array, y_steps: Array, zones: Array, side: int) -> Array:
+    """Return, for each origin of squares of `side` steps, how many cells each row, column and zone of a pattern has.
 
-    An origin is the steps right and down to a corner of a square of `side` steps. Its row of demands has a flag for
-    each row, column and zone of a pattern.
+    The origins go by their steps to the right, and then by those down.
     """
-    # Cells a whole pattern apart ask the same, so one pattern's area can stand for the layout, however large.
+    # Cells a whole pattern apart get the same zone, so one pattern's area can stand for the layout, however large.
     period = _PERIOD * side
-    asked = np.zeros((period, period, ZONES), bool)
-    asked[y_steps % period, x_steps % period, zones] = True
-    # Spread each flag up and to the left, so that a step holds all that is asked of the square that starts there.
+    counts = np.zeros((period, period, ZONES))
+    np.add.at(counts, (y_steps % period, x_steps % period, zones), 1)
+    # Sum down and to the right, so that each step counts the cells of the square that starts there.
     for axis in 0, 1:
-        asked = np.any([np.roll(asked, -shift, axis) for shift in range(side)], axis=0)
-    by_origin = asked.reshape(_PERIOD, side, _PERIOD, side, ZONES).transpose(3, 1, 0, 2, 4)
-    is_possible = by_origin.sum(axis=-1).max(axis=(2, 3)) <= 1
-    origins = [(right, down) for right, down in np.argwhere(is_possible).tolist()]
-    return origins, by_origin[is_possible].reshape(len(origins), _PERIOD * _PERIOD * ZONES)
+        counts = np.sum([np.roll(counts, -shift, axis) for shift in range(side)], axis=0)
+    by_origin = counts.reshape(_PERIOD, side, _PERIOD, side, ZONES).transpose(3, 1, 0, 2, 4)
+    return by_origin.reshape(side * side, -1)
 
 
 @cache
 def _variants(name: str) -> tuple[list[Pattern], Array]:
-    """Return the ways to lay a pattern, the plain ones first, and for each a row that flags the demands it refuses."""
+    """Return the ways to lay a pattern, the plain ones first, and for each a flag by row, column and zone."""
     plain = np.array(PATTERNS[name])
     turned = [np.rot90(face, turns) for face in (plain, plain.T) for turns in range(4)]
     renumbered = [(pattern + later) % ZONES for later in range(ZONES) for pattern in turned]
     patterns = list(dict.fromkeys(moved for pattern in renumbered for moved in _moved(pattern)))
-    forbidden = np.array(patterns)[..., None] != np.arange(ZONES)
-    return patterns, forbidden.reshape(len(patterns), -1)
+    flags = np.array(patterns)[..., None] == np.arange(ZONES)
+    return patterns, flags.reshape(len(patterns), -1)
 
 
 def _moved(pattern: Array) -> list[Pattern]:

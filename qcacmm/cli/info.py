@@ -52,10 +52,12 @@ def command(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Print the size, latency, gates, cost and density of layouts, and what looks like a mistake in them.
+    """Print the size, latency, gates, cost, density and clocking of layouts, and what looks like a mistake in them.
 
     The cost is (M^2 + I + C^2) T^2, of M majority gates, I inverters, C crossings and the latency T to a quarter of a
     cycle, after Liu, Lu, O'Neill and Swartzlander (2014).
+
+    The clock scheme is USE, 2DDWave, RES or none. It is "any" for a layout that fits all three, as a single gate does.
 
     Places are X,Y,LAYER, with X and Y in nm and layers counted from 0. Beside a table for a document, the mistakes go
     to standard error.

@@ -60,6 +60,14 @@ COLUMNS = (
     Column("energy_logic", "logic in the energy run", kind=str),
     Column("max_temperature_k", "highest temperature (K)"),
     Column("remarks", "remarks", kind=str),
+    Column("clock_scheme", "clock scheme", kind=str),
+    Column("clock_square_sites", "side of a clock square (sites)", kind=int),
+    Column("other_clock_schemes", "other schemes that fit", kind=str),
+    Column("zone_pieces", "pieces of zone", kind=int),
+    Column("smallest_zone_cells", "smallest zone (cells)", kind=int),
+    Column("smallest_zone_pieces", "pieces of that size", kind=int),
+    Column("stacked_clock_sites", "sites with stacked clocks", kind=int),
+    Column("fixed_cells_per_neuron", "fixed cells a neuron", "fixed_per_neuron"),
 )
 
 

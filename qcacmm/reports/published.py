@@ -19,6 +19,8 @@ _OTHER_TITLES = {
     _NAME: [_NAME, "name", "design"],
     "cells": ["cell count"],
     "crossing_kinds": ["crossing type", "crossover type"],
+    "clock_scheme": ["clocking scheme"],
+    "smallest_zone_cells": ["smallest zone"],
     "area_um2": [f"area ({micro}m{square})" for micro in "u\N{MICRO SIGN}" for square in ("2", "^2", "²")],
     "latency_fractional_cycles": ["latency", "delay", "delay (cycles)"],
 }

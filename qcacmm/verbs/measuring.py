@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from qcacmm.analysis import diagnosis, metrics
+from qcacmm.analysis.clocks import with_clock_figures
 from qcacmm.analysis.latency import fractional_latency
 from qcacmm.analysis.metrics import Metrics
 from qcacmm.engines.engine import Progress
@@ -27,7 +28,7 @@ from qcacmm.verification.temperature import highest_temperature_k
 def measure(
     layout: Source, *, energy: bool = False, max_temperature: bool = False, progress: Progress | None = None
 ) -> Metrics:
-    """Return the size, latency, parts, cost and density of a layout.
+    """Return the size, latency, parts, cost, density and clocking of a layout.
 
     `energy` adds what it loses in a cycle, and `max_temperature` the highest temperature at which it works. A figure
     that cannot be had is None, and `remarks` says why.
@@ -37,6 +38,7 @@ def measure(
     measured = _add(measured, circuit, "count of its parts", _count_parts)
     if measured.majority_gates is None:
         measured = replace(measured, latency_fractional_cycles=fractional_latency(circuit.zones, circuit.design, None))
+    measured = with_clock_figures(measured, circuit.zones)
     if energy:
         measured = _add(measured, circuit, "energy", partial(_find_energy, progress))
     if max_temperature:

@@ -55,6 +55,16 @@ def test_the_cost_follows_from_the_figures_beside_it(cli):
     assert 0 < memory["latency_fractional_cycles"] - memory["latency_cycles"] <= 1
 
 
+def test_the_figures_of_the_clock_stand_beside_those_of_other_papers(cli):
+    cli("generate --neurons 2")
+    Path("p.csv").write_text("name,Clocking scheme,Smallest zone,fixed cells a neuron\nt,USE,5,2.5\n", encoding="utf-8")
+    ours, theirs = results(cli, "layout.qca --add p.csv")
+    keys = "clock_scheme", "smallest_zone_cells", "fixed_cells_per_neuron"
+    assert [theirs[key] for key in keys] == ["USE", 5, 2.5]
+    assert (ours["clock_scheme"], ours["fixed_cells_per_neuron"]) == ("none", ours["fixed_cells"] / 2)
+    assert "clock scheme none USE" in " ".join(cli("info layout.qca --add p.csv").stdout.split())
+
+
 def test_a_layout_whose_parts_are_unknown_keeps_its_other_figures(cli):
     saved(drawn("\n".join(f">i{row} 0" for row in range(20)) + " 0 0y"), "wide.qca")
     (result,) = results(cli, "wide.qca")
