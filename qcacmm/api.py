@@ -23,6 +23,8 @@ from qcacmm.model.yields import Sweep
 from qcacmm.netlist.equations import Equation
 from qcacmm.netlist.explanation import Explanation, explain
 from qcacmm.reports.verdicts import Verdict
+from qcacmm.search.optimizing import optimize
+from qcacmm.search.results import Optimized
 from qcacmm.simulation.circuit import Circuit, default_options
 from qcacmm.simulation.runs import simulate
 from qcacmm.simulation.simulator import Simulator
@@ -55,6 +57,7 @@ __all__ = [
     "MemoryFiles",
     "Metrics",
     "Mismatch",
+    "Optimized",
     "QcacmmError",
     "Readout",
     "Recall",
@@ -81,6 +84,7 @@ __all__ = [
     "format_traces",
     "generate",
     "measure",
+    "optimize",
     "plan_study",
     "plot",
     "read_layout",

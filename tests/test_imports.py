@@ -15,6 +15,7 @@ LAYERS = [
     {"netlist"},
     {"verification"},
     {"sweeps", "reports"},
+    {"search"},
     {"verbs"},
     {"api", "cli"},
     {"__init__", "__main__"},

@@ -60,15 +60,14 @@ def _spread_levels(text: str, numbers: list[float]) -> list[float]:
     return [float(f"{level:.6g}") for level in exact]
 
 
-def levels(flag: str, text: str) -> Callable[[Command], Command]:
+def levels(flag: str, text: str, metavar: str = "LEVELS") -> Callable[[Command], Command]:
     def parse(_: click.Context, __: click.Parameter, value: str | None) -> list[float] | None:
         return parse_levels(value) if value else None
 
-    return click.option(flag, metavar="LEVELS", callback=parse, help=text)
+    return click.option(flag, metavar=metavar, callback=parse, help=text)
 
 
-def trials(default: int) -> Callable[[Command], Command]:
-    text = "Trials at each level."
+def trials(default: int, text: str = "Trials at each level.") -> Callable[[Command], Command]:
     return click.option("--trials", type=click.IntRange(1), default=default, show_default=True, metavar="N", help=text)
 
 
@@ -113,6 +112,10 @@ seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Seed of every random choice.  [default: 1]"
 )
 seeds = click.option("--seeds", type=click.IntRange(1), metavar="N", help="Also run QCADesigner's engine on N seeds.")
+pool = combine(
+    click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Local threads.  [default: one a core]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+)
 vectors = click.option(
     "--vectors", "vectors_path", type=FILE, metavar="FILE", help="A vector table, or CSV with a header of input names."
 )

@@ -26,6 +26,7 @@ _COMMANDS = {
     "draw": "Draw a layout, its state at a moment, or an animation.",
     "energy": "Measure dissipation by QCADesigner-E's model.",
     "sweep": "Measure yield under defects, and the range of a setting.",
+    "optimize": "Repair a layout or a tile, raise its yield, or remove cells.",
     "convert": "Rewrite a layout as a clean .qca file or a text grid.",
 }
 

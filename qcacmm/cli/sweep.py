@@ -59,8 +59,7 @@ def _parse_settings(_: click.Context, __: click.Parameter, values: Sequence[str]
     help=f"Save the first {SAVED_A_LEVEL} failing trials of each level.",
 )
 @click.option("--save-trial", type=int, multiple=True, metavar="N", help="With --save-failures: save trial N instead.")
-@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Local threads.  [default: one a core]")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@flags.pool
 @click.option("--one-at-a-time", is_flag=True, help="Run each trial alone, exactly as `verify` would.")
 @flags.table
 @engine_flags

@@ -18,7 +18,7 @@ from qcacmm.sweeps.defects import removable
 from qcacmm.sweeps.journal import open_journal
 from qcacmm.sweeps.levels import DEFECT_KEYWORDS, Levels, defect_levels, list_trials, setting_levels
 from qcacmm.sweeps.planning import plan_study
-from qcacmm.sweeps.running import open_runner
+from qcacmm.sweeps.running import check_pool, open_runner
 from qcacmm.sweeps.saving import open_folder
 from qcacmm.sweeps.trials import SINGLE_FAULT, Outcome, Study, Trial
 from qcacmm.sweeps.windows import find_windows
@@ -93,12 +93,7 @@ def _check_arguments(single_faults: Any, trials: Any, journal: Any, workers: Any
     require_type("single_faults", single_faults, (int, np.bool_), "True or False")
     require_type("trials", trials, Integral, "a whole number")
     require_type("output", journal, (str, os.PathLike, NoneType), "the path of a CSV file")
-    require_type("workers", workers, (Integral, NoneType), "a whole number of threads")
-    require_type("scheduler", scheduler, (str, NoneType), "the address of a Dask scheduler")
-    if workers is not None and workers < 0:
-        raise QcacmmError(f"{workers} workers: use 1 or more")
-    if workers and scheduler:
-        logging.getLogger("qcacmm").warning("--workers is for local threads: the cluster has its own.")
+    check_pool(workers, scheduler)
 
 
 def _open_study(source: Study | Source, keywords: dict[str, Any]) -> Study:

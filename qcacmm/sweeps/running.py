@@ -1,15 +1,18 @@
 """Runs the trials that a journal lacks, on threads or on a cluster."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
+from numbers import Integral
+from types import NoneType
+from typing import Any, NamedTuple
 
 from qcacmm.engines.engine import Progress
-from qcacmm.errors import QcacmmError
+from qcacmm.errors import QcacmmError, require_type
 from qcacmm.sweeps.journal import Journal
 from qcacmm.sweeps.trials import Outcome, Trial, run_trials
-from qcacmm.workers import open_workers
+from qcacmm.workers import Job, Result, open_workers
 
 
 class Runner(NamedTuple):
@@ -39,11 +42,28 @@ class Runner(NamedTuple):
 
 @contextmanager
 def open_runner(journal: Journal, workers: int | None, scheduler: str | None) -> Iterator[Runner]:
-    """Start `workers` threads, or join the Dask cluster at the address `scheduler`."""
-    work = partial(run_trials, journal.study)
+    with open_pool(partial(run_trials, journal.study), workers, scheduler) as run_batches:
+        yield Runner(journal, run_batches)
+
+
+def check_pool(workers: Any, scheduler: Any) -> None:
+    """Check the arguments that say where jobs run."""
+    require_type("workers", workers, (Integral, NoneType), "a whole number of threads")
+    require_type("scheduler", scheduler, (str, NoneType), "the address of a Dask scheduler")
+    if workers is not None and workers < 0:
+        raise QcacmmError(f"{workers} workers: use 1 or more")
+    if workers and scheduler:
+        logging.getLogger("qcacmm").warning("--workers is for local threads: the cluster has its own.")
+
+
+@contextmanager
+def open_pool(
+    work: Callable[[Job], Result], workers: int | None, scheduler: str | None
+) -> Iterator[Callable[[Iterable[Job]], Iterator[Result]]]:
+    """Yield what does `work` on jobs, in order: `workers` threads, or the Dask cluster at the address `scheduler`."""
     if scheduler is None:
         with open_workers(workers) as threads:
-            yield Runner(journal, partial(threads.map, work))
+            yield partial(threads.map, work)
         return
     try:
         from qcacmm.sweeps.cluster import open_cluster
@@ -52,4 +72,4 @@ def open_runner(journal: Journal, workers: int | None, scheduler: str | None) ->
             "a cluster needs Dask: install qcacmm with its `cluster` extra here, on the scheduler and on the workers"
         ) from error
     with open_cluster(scheduler, work) as cluster:
-        yield Runner(journal, cluster.map)
+        yield cluster.map

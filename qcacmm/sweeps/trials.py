@@ -13,7 +13,7 @@ from numpy.random import Generator
 from qcacmm.cmm.session import Session, share_exact
 from qcacmm.engines.registry import engine_for
 from qcacmm.model.checks import Report, Testbench
-from qcacmm.model.layout import Layout
+from qcacmm.model.layout import Array, Layout
 from qcacmm.model.options import CosineOptions, settings_of
 from qcacmm.model.signals import Traces, VectorTable
 from qcacmm.simulation.lanes import Damaged, Lanes
@@ -91,7 +91,10 @@ class Study:
 
     def prepare(self, trial: Trial) -> Prepared:
         """Return the cells and settings of a trial. They depend on nothing but the study and the trial."""
-        cells = self.layout.cells
+        return self.prepare_cells(self.layout.cells, trial)
+
+    def prepare_cells(self, cells: Array, trial: Trial) -> Prepared:
+        """Return what a trial makes of any cells."""
         if trial.kind == SINGLE_FAULT:
             return Prepared(remove(cells, trial.number), self.options)
         if trial.kind not in DEFECTS:
@@ -111,16 +114,16 @@ def _skew_clocks(options: CosineOptions, most_deg: float, random: Generator) -> 
     return options.changed({f"lag{zone}_deg": lag for zone, lag in enumerate(lags_deg.tolist())})
 
 
-class _Batch:
+class Batch:
     """The damaged copies of some trials that share their settings."""
 
-    def __init__(self, study: Study, trials: Sequence[Trial]) -> None:
-        prepared = [study.prepare(trial) for trial in trials]
+    def __init__(self, study: Study, prepared: Sequence[Prepared]) -> None:
+        self._testbenches = study.testbenches
         self.options = prepared[0].options
         self._layout = study.layout
         self._copies = [each.damaged for each in prepared]
         self._lanes = None
-        if len(trials) > 1:
+        if len(prepared) > 1:
             self._lanes = Lanes(study.layout, self._copies, study.testbenches[0].table.names, self.options)
 
     @cached_property
@@ -137,14 +140,19 @@ class _Batch:
                 return together
         return [simulator.fork(options).record(vectors) for simulator in self._alone]
 
+    def judge(self) -> list[list[Report]]:
+        """Return, for each copy, a report on each of the study's testbenches."""
+        reports: list[list[Report]] = [[] for _ in self._copies]
+        for testbench in self._testbenches:
+            for own_reports, traces in zip(reports, self.simulate(testbench.table, self.options)):
+                own_reports.append(compare(testbench, traces, 1))
+        return reports
+
 
 def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:
     """Run one batch. This is the unit of work, on a thread or on a cluster."""
-    batch = _Batch(study, trials)
-    reports: list[list[Report]] = [[] for _ in trials]
-    for testbench in study.testbenches:
-        for own_reports, traces in zip(reports, batch.simulate(testbench.table, batch.options)):
-            own_reports.append(compare(testbench, traces, 1))
+    batch = Batch(study, [study.prepare(trial) for trial in trials])
+    reports = batch.judge()
     recalls: Sequence[float | None] = [None] * len(trials)
     if study.session and trials[0].kind in DEFECTS:
         first_report = reports[0][0]
@@ -152,7 +160,7 @@ def run_trials(study: Study, trials: Sequence[Trial]) -> list[Outcome]:
     return [_outcome(combine(own_reports), recall) for own_reports, recall in zip(reports, recalls)]
 
 
-def _measure_recall(session: Session, batch: _Batch, options: CosineOptions) -> list[float]:
+def _measure_recall(session: Session, batch: Batch, options: CosineOptions) -> list[float]:
     ideal = session.ideal
     runs = batch.simulate(session.vectors, options)
     return [round(share_exact(session.answers(traces), ideal), _RECALL_DIGITS) for traces in runs]

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from circuits import saved
+from circuits import drawn, saved
 
 import qcacmm
 
@@ -201,3 +201,15 @@ def test_losing_the_scheduler_is_an_error_that_keeps_the_trials(machines, blow):
 
 def test_a_malformed_address_is_refused(cli, machines):
     assert "cannot reach a Dask scheduler" in cli(f"{SWEEP} --scheduler tcp://127.0.0.1:port", 2).output
+
+
+def test_a_search_on_a_cluster_ends_where_one_on_threads_does(cli, machines):
+    saved(drawn(">a 0 0 1 . . . 2 2 3 3 0 0y"), Path("broken.qca"))
+    line = "optimize broken.qca --for cells --expect y=a --displace 1 --trials 32 --json -o out.qca"
+    expected = cli(line).stdout
+    machines.scheduler()
+    machines.worker()
+    assert cli(f"{line} --scheduler {machines.address}").stdout == expected
+    assert json.loads(expected)["changes"]
+    with machines.client() as client:
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 3

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from qcacmm.engines.packing.blocks import WIDTH
 from qcacmm.model.cells import distances_nm
 from qcacmm.model.checks import Report
+from qcacmm.model.layout import Layout
 from qcacmm.model.options import BistableOptions, CosineOptions, settings_of
 from qcacmm.simulation.circuit import Circuit
 from qcacmm.simulation.lanes import Lanes
@@ -18,7 +19,7 @@ from qcacmm.simulation.simulator import Simulator
 from qcacmm.verification.repairs.edits import Edit
 from qcacmm.verification.repairs.exercises import Exercise
 
-_SHORT_VECTORS = 12
+SHORT_VECTORS = 12
 """Enough that a wrong edit seldom passes. One that does is caught by the longer run."""
 
 _LONG_SHARE = 0.25
@@ -58,7 +59,7 @@ class Trials:
         self._layout = circuit.layout
         self._left = budget
         affordable_cycles = budget / len(self._layout.cells)
-        if affordable_cycles < _SHORT_VECTORS:
+        if affordable_cycles < SHORT_VECTORS:
             return
         self._options = _converged(report.traces.pace)
         self._whole = whole = Exercise.of(report, circuit.zones)
@@ -67,10 +68,10 @@ class Trials:
         if not errors.any():
             return
         long_cycles = int(_LONG_SHARE * affordable_cycles)
-        long_vectors = max((long_cycles - whole.longest) // whole.hold, _SHORT_VECTORS)
+        long_vectors = max((long_cycles - whole.longest) // whole.hold, SHORT_VECTORS)
         self._long = whole if whole.cycles <= long_cycles else whole.excerpt(errors, long_vectors)
         # A failure that needs a longer past does not show in the short run, and the longer one must stand in for it.
-        for exercise in whole.excerpt(errors, _SHORT_VECTORS), self._long:
+        for exercise in whole.excerpt(errors, SHORT_VECTORS), self._long:
             if not self.errors and self._cost(exercise) + self._cost(self._long) <= self._left:
                 self._short = exercise
                 self._left -= self._cost(exercise)
@@ -99,7 +100,7 @@ class Trials:
         lanes = Lanes(self._layout, copies, self._short.table.input_names, self._options)
         # An edit beside an input can call for other input delays than the lanes share. The best few get their own run.
         is_first = not self.errors_after
-        exempt = [edit for edit in batch[:_MOST_EXEMPT] if is_first and self._is_beside_an_input(edit)]
+        exempt = [edit for edit in batch[:_MOST_EXEMPT] if is_first and is_beside_an_input(self._layout, edit)]
         counts = self._count_errors(lanes, self._short)
         self.errors_after |= zip(batch, counts)
         # Many that pass say that the short run is too easy. It is cheaper to sift them together than one by one.
@@ -121,10 +122,6 @@ class Trials:
         self._delays = [delay for delay, counts in zip(self._delays, results) if min(counts) == min(best)]
         return best
 
-    def _is_beside_an_input(self, edit: Edit) -> bool:
-        pins = self._layout.cells[self._layout.inputs]
-        return bool((distances_nm(pins, edit.site) < _BESIDE * self._layout.cell_pitch_nm).any())
-
     def confirm(self, edit: Edit) -> Mend | None:
         """Run an edit that `screen` has yielded, alone and on the longer run."""
         circuit = Circuit(edit.apply(self._layout), options=self._options)
@@ -137,6 +134,12 @@ class Trials:
                 return Mend(edit, self._long.checks, self._long is self._whole)
         self.refuted.add(edit)
         return None
+
+
+def is_beside_an_input(layout: Layout, edit: Edit) -> bool:
+    """Tell whether an edit may call for other input delays."""
+    pins = layout.cells[layout.inputs]
+    return bool((distances_nm(pins, edit.site) < _BESIDE * layout.cell_pitch_nm).any())
 
 
 def _converged(options: CosineOptions) -> BistableOptions:

@@ -1,0 +1,155 @@
+"""A tile as the subject of a search. Its draft is a layout of the tile's own cells, so an edit reaches every copy."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from qcacmm.cmm.generator import build
+from qcacmm.cmm.readouts import Readout, Serial, Threshold, Willshaw
+from qcacmm.cmm.spec import CmmSpec
+from qcacmm.cmm.tile_checks import check_tile
+from qcacmm.cmm.tile_sets import TileSet
+from qcacmm.cmm.tiles import FIXED_ONE, FIXED_ZERO, Spot, Tile
+from qcacmm.errors import QcacmmError, quote
+from qcacmm.model.cells import (
+    STANDARD_PITCH_NM,
+    ZONES,
+    Array,
+    Function,
+    Site,
+    charges_for,
+    make_cells,
+    polarization_of,
+    site_of,
+)
+from qcacmm.model.checks import Finding
+from qcacmm.model.layout import Layout
+from qcacmm.search.proposals import list_proposals
+from qcacmm.search.subjects import Subject
+from qcacmm.simulation.circuit import Circuit
+from qcacmm.verification.repairs import edits
+from qcacmm.verification.repairs.edits import Edit
+
+_NEW_ROLE = "e"
+"""The letter of a cell that the search has added or moved."""
+
+_READOUTS: dict[str, Readout] = {
+    "or": Threshold(1),
+    "serial": Serial(),
+    "willshaw": Willshaw(),
+    "count": Threshold(2),
+    "slice": Threshold(2),
+}
+"""The readout of the arrays that judge a tile, by its use."""
+
+_Place = tuple[int, int, int]
+
+
+class TileSubject(Subject):
+    """One tile of a set. `settings` are those of the engine."""
+
+    def __init__(self, tiles: TileSet, name: str | None, settings: dict[str, Any]) -> None:
+        self._set = tiles
+        self._tile = tile = _choose_tile(tiles, name)
+        self._clocked = {spot.place: spot for spot in tile.spots if not spot.is_fixed}
+        lines = [line for role in {spot.role for spot in self._clocked.values()} for line in tile.lines(role)]
+        self._locked = {tile.memory, *(end.place for line in lines for end in line)}
+        self._specs = _choose_arrays(tile)
+        start = _as_layout(tile)
+        circuits = [Circuit(self.build(start, number), **settings) for number in range(len(self._specs))]
+        super().__init__(start, circuits)
+
+    def build(self, draft: Layout, circuit: int = 0) -> Layout:
+        # The generator takes the first tile that suits.
+        others = [tile for tile in self._set.tiles if tile is not self._tile]
+        return build(self._specs[circuit], TileSet("optimized", (self._as_tile(draft), *others)))
+
+    def tiles(self, draft: Layout) -> TileSet:
+        edited = self._as_tile(draft)
+        return replace(self._set, tiles=tuple(edited if tile is self._tile else tile for tile in self._set.tiles))
+
+    def allows(self, draft: Layout, edit: Edit) -> bool:
+        """An edit must also stay inside the tile, and leave its memory cell and the ends of its lines."""
+        places = [_place_of(edit.site)]
+        if len(edit.cell):
+            places.append(_place_of(site_of(edit.cell, 0)))
+        for x, y, layer in places:
+            if (x, y, layer) in self._locked or x not in range(self._tile.width) or y not in range(self._tile.height):
+                return False
+        return not check_tile(self._as_tile(edit.apply(draft))) and super().allows(draft, edit)
+
+    def repairs(self, draft: Layout, failed_outputs: Sequence[str]) -> Iterator[Edit]:
+        """A tile is small enough to try every edit. Those that suit the cells around them come first."""
+        for propose in list_proposals(draft, np.arange(len(draft.cells))):
+            yield propose()
+        taken = {_place_of(draft.site(cell)): cell for cell in range(len(draft.cells))}
+        for x, y, layer in product(range(self._tile.width), range(self._tile.height), range(self._tile.layers)):
+            site = Site(x * STANDARD_PITCH_NM, y * STANDARD_PITCH_NM, layer)
+            cell = taken.get((x, y, layer))
+            if cell is None:
+                yield from (edits.add(draft, site, zone) for zone in range(ZONES))
+                yield from (edits.add_fixed(draft, site, polarization) for polarization in (-1, 1))
+            elif draft.cells["function"][cell] == Function.NORMAL:
+                yield from (edits.rezone(draft, cell, zone) for zone in range(ZONES))
+
+    def list_changes(self, draft: Layout) -> list[Finding]:
+        """Places are those of the tile's map."""
+        return [change._replace(site=Site(*_place_of(change.site))) for change in super().list_changes(draft)]
+
+    def _as_tile(self, draft: Layout) -> Tile:
+        cells = draft.cells
+        signs = np.where(cells["function"] == Function.FIXED, np.sign(polarization_of(cells)), 0)
+        spots = []
+        for place, zone, sign in zip(_places_of(cells), cells["zone"].tolist(), signs.tolist()):
+            spots.append(Spot(*place, FIXED_ONE if sign > 0 else FIXED_ZERO) if sign else self._spot(place, zone))
+        return replace(self._tile, spots=tuple(sorted(spots, key=lambda spot: (spot.y, spot.layer, spot.x))))
+
+    def _spot(self, place: _Place, zone: int) -> Spot:
+        """Of the times that give the zone, take the closest to that of the nearest cell of the original map."""
+        old = self._clocked.get(place)
+        nearest = old or self._clocked[min(self._clocked, key=lambda other: math.dist(other, place))]
+        later = (zone - nearest.time + 1) % ZONES - 1
+        return Spot(*place, old.role if old else _NEW_ROLE, nearest.time + later)
+
+
+def _choose_tile(tiles: TileSet, name: str | None) -> Tile:
+    usable = [tile for tile in tiles.tiles if tile.use in _READOUTS]
+    chosen = [tile for tile in usable if name is None or tile.name == name]
+    chosen = chosen or [tile for tile in usable if name and tile.name.lower() == name.lower()]
+    if len(chosen) == 1:
+        return chosen[0]
+    problem = "say which tile to optimize" if name is None else f"it has no neuron or slice called {quote(name)}"
+    names = ", ".join(tile.name for tile in usable) or "none"
+    raise QcacmmError(f"{problem}; --tile takes one of its neurons or slices: {names}", tiles.name)
+
+
+def _choose_arrays(tile: Tile) -> list[CmmSpec]:
+    """Return a small array in which tiles meet both ways, the smallest of all, and one with a tile in its middle."""
+    readout = _READOUTS[tile.use]
+    # A single serial row is built from another tile.
+    fewest_rows = 2 if readout.is_serial else readout.rows_to_fire
+    sizes = (readout.rows_to_fire + 1, 2), (fewest_rows, 1), (3, 3)
+    return [CmmSpec(rows=rows, columns=columns, readout=readout, clear=tile.clear) for rows, columns in sizes]
+
+
+def _as_layout(tile: Tile) -> Layout:
+    x, y, layers = np.transpose([spot.place for spot in tile.spots])
+    signs = np.array([{FIXED_ONE: 1, FIXED_ZERO: -1}.get(spot.role, 0) for spot in tile.spots])
+    cells = make_cells(x * STANDARD_PITCH_NM, y * STANDARD_PITCH_NM)
+    cells["layer"] = layers
+    cells["zone"] = [spot.time % ZONES for spot in tile.spots]
+    cells["charges_c"] = charges_for(signs)
+    cells["function"][signs != 0] = Function.FIXED
+    return Layout(cells[:0], ()).with_cells(cells)
+
+
+def _place_of(site: Site) -> _Place:
+    return round(site.x_nm / STANDARD_PITCH_NM), round(site.y_nm / STANDARD_PITCH_NM), site.layer
+
+
+def _places_of(cells: Array) -> list[_Place]:
+    return [_place_of(Site(*site)) for site in cells[list(Site._fields)].tolist()]
