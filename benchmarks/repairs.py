@@ -1,6 +1,6 @@
 """Measures how often `optimize --for repair` mends a faulty layout, and how long that takes.
 
-    python benchmarks/repairs.py [--faults 2] [--at-once 1] [--kinds delete rezone] [LAYOUT ...]
+    python benchmarks/repairs.py LAYOUT ... [--faults 2] [--at-once 1] [--kinds delete rezone]
 
 Each layout of up to 300 cells that passes is judged as in suspects.py. Copies of it get one fault each, or `--at-once`
 several, in random cells that are no pins. A copy that fails counts as repaired if a result passes within a minute.
