@@ -28,6 +28,8 @@ _MOST_ROWS = 256
 
 def as_expectation(source: PathLike) -> Path | str:
     """Return a path as a Path, and a formula as it is. Text is a formula if it has an operator and names no file."""
+    if isinstance(source, str) and not source.strip():
+        raise QcacmmError("what is expected is empty; give a formula, or the name of a table or of Verilog")
     if not isinstance(source, str) or not _OPERATOR.search(source):
         return Path(source)
     # `Path.is_file` would fail on a text that is too long for a name.

@@ -8,7 +8,7 @@ import numpy as np
 from qcacmm.engines.engine import Progress
 from qcacmm.errors import QcacmmError
 from qcacmm.model.cells import Array
-from qcacmm.model.checks import Finding
+from qcacmm.model.checks import Check, Finding
 from qcacmm.model.options import BistableOptions, CosineOptions
 from qcacmm.model.samples import exhaustive_pace
 from qcacmm.model.signals import UNKNOWN
@@ -35,7 +35,7 @@ _RACE_SEEDS = 3
 class Recovery:
     """A circuit's netlist, checked against the converged model. A table that fails a check is sure of nothing."""
 
-    def __init__(self, simulator: Simulator, progress: Progress | None = None) -> None:
+    def __init__(self, simulator: Simulator, progress: Progress | None = None, seed: int = Check.seed) -> None:
         options = simulator.options
         if not isinstance(options, BistableOptions):
             raise QcacmmError(f"tables come from the bistable model, not from the {options.engine} engine")
@@ -44,6 +44,7 @@ class Recovery:
         self.options = options.converged.changed({"samples_per_cycle": self.pace})
         self.simulator = simulator.fork(self.options)
         self.remarks: list[str] = []
+        self.seed = seed
         self._progress = progress
         self.netlist = extract(layout, self.options)
         observation = self.observe(self._random_vectors(_CELL_CYCLES / max(len(layout.cells), 1)))
@@ -96,7 +97,7 @@ class Recovery:
 
     def _random_vectors(self, affordable_cycles: float) -> Array:
         cycles = int(np.clip(affordable_cycles, _FEWEST_CYCLES, _MOST_CYCLES))
-        random = np.random.RandomState(self.simulator.circuit.check.seed)
+        random = np.random.RandomState(self.seed)
         return random.randint(2, size=(cycles, len(self.netlist.inputs)))
 
     def _distrust(self, signals: list[int], cause: str) -> None:

@@ -105,7 +105,7 @@ def _find_examples(recovery: Recovery, claim: Claim, gap: _Gap) -> list[Array]:
     idle_cycles = idle.repeat(claim.hold, axis=0)
     idling = recovery.observe(idle_cycles) if recovery.logic.states else np.empty((0, 0))
     trial = Trial(recovery.logic, claim, len(idle) + 1, idling)
-    random = np.random.RandomState(recovery.simulator.circuit.check.seed)
+    random = np.random.RandomState(recovery.seed)
     slots = 1
     while slots <= _LONGEST_EXAMPLE and len(trial.gates.nodes) <= _MOST_GATES:
         breaches = [trial.breach(name, slots - 1) for name in gap.outputs]

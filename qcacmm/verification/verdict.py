@@ -60,7 +60,7 @@ def verify(
     others: list[CosineOptions] = [*first.replays(first_seed, seeds)] if seeds else []
     examiner = choose_examiner(circuit)
     if first.engine == BistableOptions.engine:
-        examiner.recover = partial(Recovery, simulator, progress)
+        examiner.recover = partial(Recovery, simulator, progress, circuit.check.seed)
     simulate = remembering(partial(simulator.record, progress=progress))
     examination, proof = examine_and_prove(examiner, simulate)
     remarks = []

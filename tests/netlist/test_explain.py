@@ -194,6 +194,11 @@ def test_json_has_each_output_and_the_doubts(cli):
     assert [doubt["output"] for doubt in result["doubts"]] == ["q"]
 
 
+def test_the_table_beside_a_layout_is_not_read(cli, tmp_path):
+    (tmp_path / "w.csv").write_text("notes of another kind\n")
+    assert "y = a" in cli(f"explain {saved(wire(), 'w.qca')}").output
+
+
 def test_no_file_of_the_users_is_overwritten(cli, tmp_path):
     saved(wire(), "w.qca")
     cli("explain w.qca -o w.v --save-table w.csv")

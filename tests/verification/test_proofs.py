@@ -166,6 +166,7 @@ def test_text_is_a_file_or_a_formula_as_it_looks(cli, tmp_path):
     (tmp_path / "y=a").write_text("a,y\n0,1\n1,0\n")
     cli("verify w.qca --engine bistable --expect y=a", 1)
     cli("verify w.qca --engine bistable --expect 'y = a'")
+    assert "is empty" in cli("verify w.qca --expect ''", 2).output
     assert "for tables" in cli("verify w.qca --expect 'y = a' --sequence", 2).output
 
 
