@@ -75,6 +75,19 @@ def _finish_late_nets(netlist: Netlist, bits: Array) -> None:
             bits[late.signals, :-1] = _read(late, bits, cycles).predicted
 
 
+def finish_split_nets(netlist: Netlist, bits: Observation) -> Observation:
+    """Take the tables' word for nets whose cells disagreed, and leave the check to the signals that read them.
+
+    QCADesigner can leave a few cells of a net astray, and the next zone none the worse.
+    """
+    finished = bits.copy()
+    for reading in read_tables(netlist, bits):
+        signals = reading.batch.signals
+        is_split = (reading.seen == UNKNOWN) & (signals < len(netlist.layout.cells))[:, None]
+        finished[signals, 1:-1] = np.where(is_split, reading.predicted, reading.seen)
+    return finished
+
+
 def read_tables(netlist: Netlist, bits: Observation, first: int = 1) -> Iterator[Reading]:
     """Yield what happened to the signals that outputs depend on. In cycle 0 they latch the noise of power-up."""
     is_needed = np.zeros(len(bits), bool)

@@ -13,7 +13,7 @@ from qcacmm.model.options import BistableOptions, CosineOptions
 from qcacmm.model.samples import exhaustive_pace
 from qcacmm.model.signals import UNKNOWN
 from qcacmm.netlist.causes import MARGINAL, RACE, UNEXPECTED
-from qcacmm.netlist.checking import Observation, find_surprises, observe
+from qcacmm.netlist.checking import Observation, find_surprises, finish_split_nets, observe
 from qcacmm.netlist.doubts import find_doubts
 from qcacmm.netlist.extraction import extract
 from qcacmm.netlist.learning import every_history, learn_races
@@ -62,18 +62,26 @@ class Recovery:
     def observe(self, vectors: Array) -> Observation:
         return observe(self.netlist, self.simulator, vectors, self._progress)
 
-    def replay(self, runs: Sequence[CosineOptions], cell_samples: float = _CELL_SAMPLES) -> list[list[int]]:
-        """Return the signals that defy their tables in each of some runs of QCADesigner."""
+    def replay(
+        self, runs: Sequence[CosineOptions], cell_samples: float = _CELL_SAMPLES, *, strict: bool = True
+    ) -> list[list[int]]:
+        """Return the signals that defy their tables in each of some runs of QCADesigner.
+
+        Unless `strict`, a net whose cells disagree is let pass where that does the next zone no harm.
+        """
         samples = max(run.samples_per_cycle or self.pace for run in runs)
         vectors = self._random_vectors(cell_samples / (max(len(self.netlist.layout.cells), 1) * samples))
-        return [find_surprises(self.netlist, each) for each in self.observe_all(runs, vectors)]
+        observations = self.observe_all(runs, vectors)
+        if not strict:
+            observations = [finish_split_nets(self.netlist, each) for each in observations]
+        return [find_surprises(self.netlist, each) for each in observations]
 
     def confirm(self) -> None:
         """Hold the tables against QCADesigner's first run too, and settle close races where runs can."""
         first, _ = self.options.first_runs
-        if self.replay([first]) != [[]]:
+        if self.replay([first], strict=False) != [[]]:
             pace = _FINER_PACE * self.pace
-            (surprises,) = self.replay([first.changed({"samples_per_cycle": pace})])
+            (surprises,) = self.replay([first.changed({"samples_per_cycle": pace})], strict=False)
             self._distrust(surprises, MARGINAL)
             if not surprises:
                 self.remarks.append(f"QCADesigner went wrong at {self.pace:,} samples a cycle, and not at {pace:,}")

@@ -148,6 +148,10 @@ def test_what_qcadesigner_makes_of_too_few_samples_is_said():
     assert explanations[16].doubts["y"].kind == "marginal"
 
 
+def test_stray_cells_that_do_the_next_zone_no_harm_are_not_held_against_qcadesigner():
+    assert qcacmm.explain(qcacmm.generate(rows=4, columns=4, readout="willshaw")).remarks == ()
+
+
 def test_a_zone_too_large_for_a_table_is_refused_quickly():
     assert qcacmm.explain(drawn(f">a {'0 ' * 5100}0y")).doubts["y"].kind == "too wide"
 
