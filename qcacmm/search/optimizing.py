@@ -89,7 +89,14 @@ def optimize(
 
     with open_pool(operator.call, workers, scheduler) as pool:
         search = _Search(Judge(subject, Effort(pool, work, time, progress)), goal, defect, seed)
-        result = search.run()
+        try:
+            result = search.run()
+        except QcacmmError as error:
+            # A cluster may be lost after hours.
+            if output is None or not search.has_improved:
+                raise
+            write_result(search.sum_up("error"), output)
+            raise QcacmmError(f"{error}\nThe best result so far is in {output}.") from error
         # The file comes before the yields, so that an interrupt while they are measured loses nothing.
         if output is not None:
             write_result(result, output)
@@ -113,25 +120,31 @@ class _Search:
         self._level = defect.level or float(f"{_USUAL_DISPLACEMENT_NM * scale:.2g}")
         self._seed = seed
         self._trying: Trying | None = None
+        self._first = judge.rule(self._subject.start)
+
+    @property
+    def has_improved(self) -> bool:
+        return self._judge.best is not None and self._judge.best is not self._first
 
     def run(self) -> Optimized:
-        judge = self._judge
-        first = judge.rule(self._subject.start)
-        stopped = "done"
         try:
-            self._search(first)
+            self._search(self._first)
         except SpentError as error:
-            stopped = error.budget
+            return self.sum_up(error.budget)
         except KeyboardInterrupt:
-            stopped = "interrupt"
+            return self.sum_up("interrupt")
+        return self.sum_up("done")
+
+    def sum_up(self, stopped: str) -> Optimized:
+        judge = self._judge
         scheme = self._subject.scheme
         result = Optimized(
             goal=self._goal,
             seed=self._seed,
             stopped=stopped,
             runs=judge.effort.runs,
-            passed_before=first.report.passed,
-            cells_before=len(first.draft.cells),
+            passed_before=self._first.report.passed,
+            cells_before=len(self._first.draft.cells),
             scheme=scheme.name if scheme else None,
         )
         if not judge.best:

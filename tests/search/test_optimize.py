@@ -141,6 +141,21 @@ def test_ctrl_c_keeps_the_best_that_has_passed(cli, monkeypatch):
     assert len(qcacmm.read_layout("out.qca").cells) < len(FAT.cells) and qcacmm.verify("out.qca", COPY).passed
 
 
+@pytest.mark.parametrize("has_improved", [True, False])
+def test_an_error_in_the_search_loses_no_gain(cli, monkeypatch, has_improved):
+    offer = judging.Judge.offer
+
+    def offer_and_fail(judge, draft):
+        if not has_improved or offer(judge, draft):
+            raise qcacmm.QcacmmError("the cluster is gone")
+
+    monkeypatch.setattr(judging.Judge, "offer", offer_and_fail)
+    saved(FAT, Path("fat.qca"))
+    output = cli("optimize fat.qca --for cells --expect y=a -o out.qca", 2).output
+    assert "the cluster is gone" in output
+    assert ("so far is in out.qca" in output) == Path("out.qca").exists() == has_improved
+
+
 def test_ctrl_c_while_yields_are_measured_loses_nothing(cli, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
