@@ -67,6 +67,10 @@ def tile_figures(tile: str, flags: str) -> dict[str, list[str]]:
 def all_figures() -> dict[str, list[str]]:
     """Return the commands of each figure, by its name."""
     figures = {name: [f"{command} {png(name)}"] for name, command in PICTURES.items()}
+    figures["style-paper"] = [
+        "generate --style paper --rows 2 --cols 2 --threshold 1 --skew stimulus -o paper.qca",
+        f"draw paper.qca --annotate --overlay -o {png('style-paper')}",
+    ]
     for tile, flags in TILES.items():
         figures |= tile_figures(tile, flags)
         figures |= tile_figures(f"{tile}-clear", f"{flags} --clear")

@@ -129,6 +129,6 @@ def _with_densities(metrics: Metrics, design: Design) -> Metrics:
     # A description may name a tile that this release does not have.
     tile = find_tile(design)
     if tile:
-        sites = tile.width * tile.height
+        sites = tile.neuron_width * tile.neuron_height
         metrics = replace(metrics, tile_sites=sites, tile=Density(sites * metrics.pitch_nm**2))
     return metrics

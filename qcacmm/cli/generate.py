@@ -77,8 +77,9 @@ def _summary(layout: Layout) -> str:
     assert design and size.whole
     spec, timing = design
     latency = f"{timing.latency} cycles"
-    if not spec.skew_on_chip and spec.columns > 1:
-        latency += f", and {timing.column_step} more for each later column"
+    if not spec.skew_on_chip and spec.columns > timing.column_period:
+        later = "later column" if timing.column_period == 1 else f"further {timing.column_period} columns"
+        latency += f", and {timing.column_step} more for each {later}"
     cycles = cue_cycles(design)
     pace = "a vector every cycle"
     if cycles > 1:

@@ -1,6 +1,7 @@
 """Places a memory's tiles and wires on the grid of sites, and works out its timing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -28,31 +29,38 @@ class Floorplan:
         self._label = tiles.label(tile)
         self._spine = tiles.spine(tile) if spec.clear else None
 
-        # The cycles of delay line that each further row or column needs.
-        self._row_skew = tile.step(COLUMN_LINE) if spec.skew_on_chip else 0
-        self._column_skew = tile.step(ROW_LINE) if spec.skew_on_chip else 0
+        # The cycles of delay line that each row and each column needs.
+        row_step = tile.step(COLUMN_LINE) if spec.skew_on_chip else 0
+        column_step = tile.step(ROW_LINE) if spec.skew_on_chip else 0
+        self._row_skews = [row // tile.rows * row_step for row in range(spec.rows)]
+        self._column_skews = [column // tile.columns * column_step for column in range(spec.columns)]
 
         # Whole cycles that pass before the first neuron, so that every input has a zone of its own to drive.
-        entries = [tile.entry(ROW_LINE), tile.entry(COLUMN_LINE)]
+        entries = [line.entry for line in tile.lines(ROW_LINE) + tile.lines(COLUMN_LINE)]
         if self._spine:
-            entries += [self._spine.entry(ROW_LINE), self._spine.entry(KEEP_COLUMN)]
+            entries += [line.entry for line in self._spine.lines(ROW_LINE) + self._spine.lines(KEEP_COLUMN)]
         self._lead_cycles = max(_cycles_before(entry) for entry in entries)
+
+        # The zones between the array and the last column's output.
+        self._lead_out_zones = 1 if tile.lead_out and not spec.tapped else 0
 
     def most_cells(self) -> int:
         """Return a bound on the number of cells, without placing any."""
         spec = self.spec
-        row_delays = self._row_skew * sum(range(spec.rows))
-        column_delays = self._column_skew * sum(range(spec.columns))
-        in_tiles = spec.neurons * len(self._tile.spots)
+        row_delays = sum(self._row_skews)
+        column_delays = sum(self._column_skews)
+        output_delays = spec.columns * self._column_skews[-1] - column_delays
+        in_tiles = spec.neurons * max(len(variant.spots) for variant in self._tile.variants)
         in_edges = _EDGE_CELLS * (spec.rows + spec.columns)
-        in_delay_lines = most_wire_cells(self._tile, row_delays + column_delays, column_delays)
+        in_delay_lines = most_wire_cells(self._tile, row_delays + column_delays, output_delays)
         return in_tiles + in_edges + in_delay_lines
 
     def place(self) -> Array:
         """Fill in `pins`, and return every cell's x, y, layer, time and bias, which is +1 or -1 for a fixed cell."""
         self._place_neurons()
         self._start_sum_wires()
-        self._wire_inputs()
+        self._wire_rows()
+        self._wire_columns()
         if self._spine:
             self._wire_clear(self._spine)
         self._wire_outputs()
@@ -61,11 +69,10 @@ class Floorplan:
     def timing(self) -> Timing:
         spec = self.spec
         tile = self._tile
-        answer_time = tile.answer_spot.time
-        if not spec.tapped:
-            # The last column's output stands one zone below the array.
-            answer_time += 1
-        crossing_cycles = spec.rows - 1 + self._column_skew * (spec.columns - 1)
+        last_row = spec.rows - 1
+        answer_time = tile.variant(last_row, 0).answer_spot.time + self._lead_out_zones
+        # A sum wire crosses a tile in one cycle.
+        crossing_cycles = last_row // tile.rows + self._column_skews[-1]
         return Timing(
             tile=self._label,
             latency=self._lead_cycles + answer_time // ZONES + crossing_cycles,
@@ -73,66 +80,85 @@ class Floorplan:
             row_step=tile.step(COLUMN_LINE),
             column_step=tile.step(ROW_LINE),
             reads=tile.reads,
+            row_period=tile.rows,
+            column_period=tile.columns,
         )
 
     def _place_neurons(self) -> None:
         tile = self._tile
-        rows, columns = np.divmod(np.arange(self.spec.neurons), self.spec.columns)
-        self._repeat(tile, columns * tile.width, rows * tile.height)
-        memory = tile.memory_spot
-        for name, row, column in zip(self.spec.memory_names, rows.tolist(), columns.tolist()):
-            self.pins[name] = self._in_tile(memory, row, column)
+        self._repeat(tile, self.spec.columns)
+        memories = {place: tile.variant(*place).memory_spot for place in _period(tile)}
+        for number, name in enumerate(self.spec.memory_names):
+            row, column = divmod(number, self.spec.columns)
+            self.pins[name] = self._in_array(memories[row % tile.rows, column % tile.columns], row, column)
 
     def _start_sum_wires(self) -> None:
         """Put a fixed cell above each sum wire, with the answer to an empty cue."""
         role = FIXED_ONE if self.spec.readout.fires_when_idle else FIXED_ZERO
-        for line in self._tile.lines(SUM_WIRE):
-            source = line.entry.moved(0, -1)._replace(role=role, time=0)
-            self._add([self._in_tile(source, 0, column) for column in range(self.spec.columns)])
+        for column in range(self.spec.columns):
+            lines = self._tile.variant(0, column).lines(SUM_WIRE)
+            sources = [line.entry.moved(0, -1)._replace(role=role, time=0) for line in lines]
+            self._add([self._in_array(source, 0, column) for source in sources])
 
-    def _wire_inputs(self) -> None:
+    def _wire_rows(self) -> None:
         tile = self._tile
-        x_port = _spine_entry(self._spine, ROW_LINE) if self._spine else tile.entry(ROW_LINE)
         for row, name in enumerate(self.spec.x_names):
-            time = self._arrival(x_port, self._row_skew * row)
-            self._add_pin(name, input_line(tile, self._in_tile(x_port, row, 0), "left", tile.height, time))
-        y_port = tile.entry(COLUMN_LINE)
+            entry = _spine_entry(self._spine, row, ROW_LINE) if self._spine else tile.variant(row, 0).entry(ROW_LINE)
+            time = self._arrival(entry, self._row_skews[row])
+            self._add_pin(name, input_line(tile, self._in_array(entry, row, 0), "left", tile.neuron_height, time))
+
+    def _wire_columns(self) -> None:
+        tile = self._tile
         for column, name in enumerate(self.spec.y_names):
-            time = self._arrival(y_port, self._column_skew * column)
-            self._add_pin(name, input_line(tile, self._in_tile(y_port, 0, column), "top", tile.width, time))
+            entry = tile.variant(0, column).entry(COLUMN_LINE)
+            time = self._arrival(entry, self._column_skews[column])
+            wire = input_line(tile, self._in_array(entry, 0, column), "top", tile.neuron_width, time)
+            if not tile.seed_y:
+                wire = [spot for spot in wire if not spot.is_fixed]
+            self._add_pin(name, wire)
 
     def _wire_clear(self, spine: Tile) -> None:
-        rows = np.arange(self.spec.rows)
-        self._repeat(spine, np.full(len(rows), -spine.width), rows * self._tile.height)
-        port = _spine_entry(spine, KEEP_COLUMN)
+        self._repeat(spine, columns=1, left=-spine.width)
+        port = _spine_entry(spine, 0, KEEP_COLUMN)
         wire = input_line(self._tile, port, "top", spacing=0, time=self._arrival(port, 0))
         # The line means "keep". The pin stands on the layer above its first cell, which inverts it.
         self._add_pin(CLEAR_PIN, [*wire, wire[-1]._replace(layer=1)])
 
     def _wire_outputs(self) -> None:
         spec = self.spec
-        answer = self._tile.answer_spot
+        tile = self._tile
         if spec.tapped:
             for row, name in enumerate(spec.z_names):
-                self.pins[name] = self._in_tile(answer, row, 0)
+                self.pins[name] = self._answer_spot(row, 0)
             return
         for column, name in enumerate(spec.z_names):
-            wait_cycles = self._column_skew * (spec.columns - 1 - column)
-            port = self._in_tile(answer, spec.rows - 1, column)
-            self._add_pin(name, output_line(self._tile, port, self._tile.width, 1 + ZONES * wait_cycles))
+            wait_cycles = self._column_skews[-1] - self._column_skews[column]
+            port = self._answer_spot(spec.rows - 1, column)
+            if zones := self._lead_out_zones + ZONES * wait_cycles:
+                self._add_pin(name, output_line(tile, port, tile.neuron_width, zones))
+            else:
+                self.pins[name] = port
+
+    def _answer_spot(self, row: int, column: int) -> Spot:
+        return self._in_array(self._tile.variant(row, column).answer_spot, row, column)
 
     def _arrival(self, port: Spot, delay_cycles: int) -> int:
         """Return when an input must reach `port`, in quarter cycles."""
         return port.time + ZONES * (self._lead_cycles + delay_cycles)
 
-    def _in_tile(self, spot: Spot, row: int, column: int) -> Spot:
-        return spot.moved(column * self._tile.width, row * self._tile.height)
+    def _in_array(self, spot: Spot, row: int, column: int) -> Spot:
+        """Return where a spot of one neuron's piece lies."""
+        return spot.moved(column * self._tile.neuron_width, row * self._tile.neuron_height)
 
-    def _repeat(self, tile: Tile, lefts: Array, tops: Array) -> None:
-        cells = np.tile(_as_grid_cells(tile.spots), (len(lefts), 1))
-        cells["x"] += lefts[:, None]
-        cells["y"] += tops[:, None]
-        self._parts.append(cells.ravel())
+    def _repeat(self, tile: Tile, columns: int, left: int = 0) -> None:
+        """Lay a tile's variants in turn, over all the rows and some columns."""
+        for row, column in _period(tile):
+            lefts = left + np.arange(column, columns, tile.columns) * tile.neuron_width
+            tops = np.arange(row, self.spec.rows, tile.rows) * self._tile.neuron_height
+            cells = np.tile(_as_grid_cells(tile.variant(row, column).spots), (len(tops), len(lefts), 1))
+            cells["x"] += lefts[:, None]
+            cells["y"] += tops[:, None, None]
+            self._parts.append(cells.ravel())
 
     def _add(self, spots: Sequence[Spot]) -> None:
         self._parts.append(_as_grid_cells(spots))
@@ -148,8 +174,13 @@ def _cycles_before(entry: Spot) -> int:
     return -((entry.time - 1) // ZONES)
 
 
-def _spine_entry(spine: Tile, role: str) -> Spot:
-    return spine.entry(role).moved(-spine.width, 0)
+def _period(tile: Tile) -> Iterator[tuple[int, int]]:
+    """Yield the row and the column of each neuron of a tile."""
+    return product(range(tile.rows), range(tile.columns))
+
+
+def _spine_entry(spine: Tile, row: int, role: str) -> Spot:
+    return spine.variant(row, 0).entry(role).moved(-spine.width, 0)
 
 
 def _as_grid_cells(spots: Sequence[Spot]) -> Array:

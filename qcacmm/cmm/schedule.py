@@ -12,13 +12,21 @@ from qcacmm.model.layout import Array
 from qcacmm.model.signals import UNKNOWN, VectorTable
 
 
+def _row_delays(design: Design) -> Array:
+    return np.array([design.timing.row_delay(row) for row in range(design.spec.rows)])
+
+
+def _column_delays(design: Design) -> Array:
+    return np.array([design.timing.column_delay(column) for column in range(design.spec.columns)])
+
+
 def input_delays(design: Design) -> Array:
     """Return how many cycles after its vector each input is driven."""
-    spec, timing = design
+    spec = design.spec
     delays = np.zeros(len(spec.input_names), int)
     if not spec.skew_on_chip:
-        delays[: spec.rows] = np.arange(spec.rows) * timing.row_step
-        delays[spec.rows : spec.rows + spec.columns] = np.arange(spec.columns) * timing.column_step
+        delays[: spec.rows] = _row_delays(design)
+        delays[spec.rows : spec.rows + spec.columns] = _column_delays(design)
     return delays
 
 
@@ -27,16 +35,14 @@ def z_delays(design: Design) -> Array:
     spec, timing = design
     if spec.tapped:
         return timing.latency - np.arange(spec.rows)[::-1]
-    column_step = 0 if spec.skew_on_chip else timing.column_step
-    return timing.latency + np.arange(spec.columns) * column_step
+    if spec.skew_on_chip:
+        return np.full(spec.columns, timing.latency)
+    return timing.latency + _column_delays(design)
 
 
 def memory_delays(design: Design) -> Array:
     """Return how many cycles after a vector each memory cell shows its write, row by row."""
-    spec, timing = design
-    row_delays = np.arange(spec.rows) * timing.row_step
-    column_delays = np.arange(spec.columns) * timing.column_step
-    return timing.memory + np.add.outer(row_delays, column_delays).ravel()
+    return design.timing.memory + np.add.outer(_row_delays(design), _column_delays(design)).ravel()
 
 
 def cue_cycles(design: Design) -> int:

@@ -12,7 +12,11 @@ from qcacmm.model.layout import STANDARD_PITCH_NM, Layout
 SKEWS = ("chip", "stimulus")
 CLEAR_PIN = "clear_in"
 
-_VERSION = "qcacmm/1"
+_PLAIN_VERSION = "qcacmm/1"
+_PERIOD_VERSION = "qcacmm/2"
+"""It adds the periods. A release that knows none must refuse such a layout, or it would expect bits at wrong times."""
+
+_PERIODS = "row_period", "column_period"
 _LONGEST_SIDE = 5_000
 _LONGEST_DELAY = 20 * _LONGEST_SIDE
 """Cycles. A description that states more is damaged."""
@@ -90,9 +94,10 @@ def _numbered(stem: str, ending: str, count: int) -> list[str]:
 class Timing:
     """When things happen, in clock cycles after a vector is presented. Rows and columns count from 0 here.
 
-    Neuron (i, j) shows its memory after `memory + i * row_step + j * column_step`. The z outputs answer after
-    `latency`; with the skew in the stimulus, column j is `j * column_step` later. A serial wire gives row i's bit a
-    further i cycles later. `reads` says whether a vector recalls from the memory before or after its own write.
+    Signals take `row_step` cycles to cross `row_period` rows, and likewise for columns. Neuron (i, j) shows its memory
+    after `memory + row_delay(i) + column_delay(j)`. The z outputs answer after `latency`; with the skew in the
+    stimulus, column j is `column_delay(j)` later. A serial wire gives row i's bit a further i cycles later. `reads`
+    says whether a vector recalls from the memory before or after its own write.
     """
 
     tile: str
@@ -101,11 +106,23 @@ class Timing:
     row_step: int
     column_step: int
     reads: str
+    row_period: int = 1
+    column_period: int = 1
 
     def __post_init__(self) -> None:
         delays = self.latency, self.memory, self.row_step, self.column_step
-        if not all(0 <= delay <= _LONGEST_DELAY for delay in delays) or self.reads not in ("old", "new"):
+        has_delays = all(0 <= delay <= _LONGEST_DELAY for delay in delays)
+        has_periods = all(1 <= period <= _LONGEST_SIDE for period in (self.row_period, self.column_period))
+        if not has_delays or not has_periods or self.reads not in ("old", "new"):
             raise QcacmmError("its timing is out of range")
+
+    def row_delay(self, row: int) -> int:
+        """Return how many cycles after the first row another meets a vector."""
+        return row // self.row_period * self.row_step
+
+    def column_delay(self, column: int) -> int:
+        """Return how many cycles after the first column another meets a vector."""
+        return column // self.column_period * self.column_step
 
 
 class Design(NamedTuple):
@@ -128,8 +145,12 @@ def describe(design: Design) -> str:
         "pitch_nm": f"{spec.pitch_nm:.12g}",
         **asdict(design.timing),
     }
+    version = _PERIOD_VERSION
+    if all(values[key] == 1 for key in _PERIODS):
+        version = _PLAIN_VERSION
+        values |= dict.fromkeys(_PERIODS)
     words = [f"{key}={value}" for key, value in values.items() if value is not None]
-    return " ".join([_VERSION, *words])
+    return " ".join([version, *words])
 
 
 def find_design(layout: Layout) -> Design | None:
@@ -140,10 +161,10 @@ def find_design(layout: Layout) -> Design | None:
     if len(notes) > 1:
         raise QcacmmError(f"it has {len(notes)} qcacmm descriptions; delete all but one of those labels", layout.source)
     version, *words = notes[0].split()
-    if version != _VERSION:
+    if version not in (_PLAIN_VERSION, _PERIOD_VERSION):
         raise QcacmmError(f"its description is of version {quote(version)}; upgrade qcacmm", layout.source)
     try:
-        design = _parse_description(words)
+        design = _parse_description(version, words)
         limits.check("neurons", design.spec.neurons, limits.CELLS)
     except (KeyError, ValueError, QcacmmError) as error:
         problem = f"it lacks {error}" if isinstance(error, KeyError) else error
@@ -151,7 +172,7 @@ def find_design(layout: Layout) -> Design | None:
     return design
 
 
-def _parse_description(words: list[str]) -> Design:
+def _parse_description(version: str, words: list[str]) -> Design:
     values = {}
     for word in words:
         key, _, value = word.partition("=")
@@ -165,6 +186,7 @@ def _parse_description(words: list[str]) -> Design:
         skew=values["skew"],
         pitch_nm=float(values["pitch_nm"]),
     )
+    periods = {key: int(values[key]) for key in _PERIODS} if version == _PERIOD_VERSION else {}
     timing = Timing(
         tile=values["tile"],
         latency=int(values["latency"]),
@@ -172,6 +194,7 @@ def _parse_description(words: list[str]) -> Design:
         row_step=int(values["row_step"]),
         column_step=int(values["column_step"]),
         reads=values["reads"],
+        **periods,
     )
     return Design(spec, timing)
 

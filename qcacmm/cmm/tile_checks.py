@@ -29,12 +29,55 @@ def check_tile(tile: Tile) -> Fault | None:
     for role in _needed_lines(tile):
         if fault := _check_line(tile, role):
             return fault
+    if fault := _check_period(tile):
+        return fault
     if tile.seeds == "beside" and tile.fold:
         return Fault("a folded wire has no room for seeds beside it; add fold=no")
     if tile.use not in NEURON_USES:
         return None
-    if not any(spot.place == tile.memory and not spot.is_fixed for spot in tile.spots):
-        return Fault("memory= must give the x, y and layer, each from 0, of the cell that shows the neuron's bit")
+    return _check_memories(tile) or _check_pace(tile)
+
+
+def _check_period(tile: Tile) -> Fault | None:
+    """An array may end after any neuron of a tile, so each one's piece needs the ends of all the lines."""
+    if (tile.rows, tile.columns) == (1, 1):
+        return None
+    if tile.use in ("count", "slice"):
+        return Fault(f"a {tile.use} tile holds one neuron; leave out rows= and columns=")
+    if tile.use == "serial" and tile.rows > 1:
+        return Fault("the rows of a serial wire need a cycle each; leave out rows=")
+    if tile.use == "spine" and tile.columns > 1:
+        return Fault("a spine is one column; leave out columns=")
+    if tile.width % tile.columns or tile.height % tile.rows:
+        sites = f"{tile.height} rows of {tile.width} sites"
+        return Fault(f"{sites} do not divide into {tile.rows} by {tile.columns} neurons of equal size")
+    for number, variant in enumerate(tile.variants, 1):
+        for role in _needed_lines(tile):
+            if not variant.lines(role):
+                return Fault(f"no {role} line runs from {_DIRECTIONS[role]} of its neuron {number}")
+    return None
+
+
+def _check_memories(tile: Tile) -> Fault | None:
+    neurons = len(tile.variants)
+    if tile.memory and len(tile.memory_places) != neurons:
+        return Fault(f"memory= must give one cell for each neuron, of which this tile has {neurons}")
+    for variant in tile.variants:
+        if not any(spot.place == variant.memory and not spot.is_fixed for spot in variant.spots):
+            return Fault("memory= must give the x, y and layer, each from 0, of the cell that shows the neuron's bit")
+    return None
+
+
+def _check_pace(tile: Tile) -> Fault | None:
+    """A description has one timing for all the neurons of a tile."""
+    if len({variant.memory_spot.time // ZONES for variant in tile.variants}) > 1:
+        return Fault("the memory cells of a tile must all have times in the same cycle")
+    if tile.columns == 1:
+        return None
+    for row in range(tile.rows):
+        if len({tile.variant(row, column).answer_spot.time for column in range(tile.columns)}) > 1:
+            last_y = (row + 1) * tile.neuron_height - 1
+            return Fault("the sum wires of a row must all leave it at the same time", last_y)
     return None
 
 

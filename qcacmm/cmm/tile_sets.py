@@ -46,7 +46,7 @@ class TileSet:
         return f"<TileSet {self.name!r}: {', '.join(tile.name for tile in self.tiles)}>"
 
     def neuron(self, spec: CmmSpec) -> Tile:
-        """Return the tile of one neuron of a memory."""
+        """Return the tile of a memory's neurons."""
         logic = spec.readout.wire_logic(spec.rows)
         tile = self._find(logic, spec.clear)
         if logic == "count":
@@ -61,7 +61,9 @@ class TileSet:
     def spine(self, neuron: Tile) -> Tile:
         """Return the piece that brings the clear to a row of neurons. The clear must travel down as fast as y does."""
         for tile in self.tiles:
-            if tile.use == "spine" and tile.step(KEEP_COLUMN) == neuron.step(COLUMN_LINE):
+            if tile.use != "spine" or tile.rows != neuron.rows:
+                continue
+            if tile.step(KEEP_COLUMN) == neuron.step(COLUMN_LINE):
                 return tile
         raise QcacmmError(f"the tile set {self.name!r} has no spine that brings a clear to its tile {neuron.name}")
 

@@ -6,7 +6,7 @@ from dataclasses import MISSING, fields
 from typing import Any, NamedTuple
 
 from qcacmm.cmm.tile_checks import check_tile
-from qcacmm.cmm.tiles import FIXED_ONE, FIXED_ZERO, USES, Spot, Tile
+from qcacmm.cmm.tiles import FIXED_ONE, FIXED_ZERO, USES, Spot, Tile, split_places
 from qcacmm.errors import QcacmmError, listing, quote
 from qcacmm.model import maps
 
@@ -43,24 +43,42 @@ def _zone_cells(text: str) -> int:
     return int(text)
 
 
-def _place(text: str) -> tuple[int, int, int]:
-    x, y, layer = map(_whole_number, text.split(","))
-    return x, y, layer
+def _period(text: str) -> int:
+    if not re.fullmatch("[1-8]", text):
+        raise ValueError
+    return int(text)
+
+
+def _read_places(text: str) -> tuple[int, ...]:
+    numbers: list[int] = []
+    for place in text.split("/"):
+        x, y, layer = map(_whole_number, place.split(","))
+        numbers += x, y, layer
+    return tuple(numbers)
+
+
+def _write_places(numbers: tuple[int, ...]) -> str:
+    return "/".join(",".join(map(str, place)) for place in split_places(numbers))
 
 
 _SWITCH = _Fact("yes or no", lambda text: bool(("no", "yes").index(text.lower())), lambda on: "yes" if on else "no")
+_PERIOD = _Fact("a number of neurons from 1 to 8", _period)
 _QUARTERS = _Fact("a whole number of quarter cycles", _whole_number)
 
 _FACTS = {
     "use": _one_of(*USES),
     "clear": _SWITCH,
-    "memory": _Fact("the x, y and layer of a cell, as in 2,5,0", _place, lambda place: ",".join(map(str, place))),
+    "rows": _PERIOD,
+    "columns": _PERIOD,
+    "memory": _Fact("the x, y and layer of a cell, as in 2,5,0, with / between neurons", _read_places, _write_places),
     "reads": _one_of("old", "new"),
     "start": _QUARTERS,
     "delay": _QUARTERS,
     "wires": _Fact("the cells in a zone of a wire, from 2 to 9", _zone_cells),
     "fold": _SWITCH,
     "seeds": _one_of("above", "beside"),
+    "seed_y": _SWITCH,
+    "lead_out": _SWITCH,
 }
 
 
@@ -119,7 +137,7 @@ def _parse_tile(head: _Line, rows: Sequence[_Line], source: str) -> Tile:
 
 def _parse_facts(text: str, source: str, line: int) -> dict[str, Any]:
     facts = {}
-    for word in re.sub(r"\s*([=,])\s*", r"\1", text).split():
+    for word in re.sub(r"\s*([=,/])\s*", r"\1", text).split():
         key, _, value = word.partition("=")
         key = key.lower()
         if key not in _FACTS:

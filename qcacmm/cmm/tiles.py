@@ -1,6 +1,7 @@
 """Tiles: the cell maps from which an array is built."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from qcacmm.model import maps
@@ -17,6 +18,9 @@ FIXED_ZERO = maps.FIXED_ZERO
 
 NEURON_USES = "or", "serial", "willshaw", "count"
 USES = *NEURON_USES, "slice", "spine"
+
+_PLACE_NUMBERS = 3
+"""A cell's place is its x, y and layer."""
 
 _RUNS_ACROSS = (ROW_LINE, KEEP_LINE)
 """These lines run from left to right, and the others from top to bottom."""
@@ -52,7 +56,11 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Tile:
-    """A rectangle of `width` by `height` sites. The other fields are the facts that `styles/standard.txt` explains."""
+    """A rectangle of `width` by `height` sites. The other fields are the facts that `styles/standard.txt` explains.
+
+    It holds `rows` by `columns` neurons of equal size, which all meet a vector in the same cycle. `memory` lists the x,
+    y and layer of each one's memory cell, row by row.
+    """
 
     name: str
     width: int
@@ -60,6 +68,8 @@ class Tile:
     spots: tuple[Spot, ...]
     use: str
     clear: bool = False
+    rows: int = 1
+    columns: int = 1
     memory: tuple[int, ...] = ()
     reads: str = "old"
     start: int = 0
@@ -67,10 +77,42 @@ class Tile:
     wires: int = 2
     fold: bool = True
     seeds: str = "above"
+    seed_y: bool = True
+    lead_out: bool = True
 
     @property
     def layers(self) -> int:
         return max((spot.layer + 1 for spot in self.spots), default=1)
+
+    @property
+    def neuron_width(self) -> int:
+        return self.width // self.columns
+
+    @property
+    def neuron_height(self) -> int:
+        return self.height // self.rows
+
+    def variant(self, row: int, column: int) -> "Tile":
+        """Return the piece of this tile that an array has in some row and column, as a tile of one neuron."""
+        return self.variants[row % self.rows * self.columns + column % self.columns]
+
+    @cached_property
+    def variants(self) -> tuple["Tile", ...]:
+        """Each neuron's piece, row by row."""
+        return tuple(self._cut(row, column) for row in range(self.rows) for column in range(self.columns))
+
+    def _cut(self, row: int, column: int) -> "Tile":
+        width = self.neuron_width
+        height = self.neuron_height
+        left = column * width
+        top = row * height
+        moved = (spot.moved(-left, -top) for spot in self.spots)
+        spots = tuple(spot for spot in moved if 0 <= spot.x < width and 0 <= spot.y < height)
+        memory: tuple[int, ...] = ()
+        if len(self.memory_places) == self.rows * self.columns:
+            x, y, layer = self.memory_places[row * self.columns + column]
+            memory = x - left, y - top, layer
+        return replace(self, width=width, height=height, rows=1, columns=1, spots=spots, memory=memory)
 
     def lines(self, role: str) -> list[Line]:
         """Return the lines with this role, from the left and the top."""
@@ -97,5 +139,14 @@ class Tile:
         return self.lines(SUM_WIRE)[-1].exit
 
     @property
+    def memory_places(self) -> list[tuple[int, ...]]:
+        return split_places(self.memory)
+
+    @property
     def memory_spot(self) -> Spot:
-        return next(spot for spot in self.spots if spot.place == self.memory)
+        """The memory cell of its first neuron."""
+        return next(spot for spot in self.spots if spot.place == self.memory_places[0])
+
+
+def split_places(numbers: tuple[int, ...]) -> list[tuple[int, ...]]:
+    return [numbers[first : first + _PLACE_NUMBERS] for first in range(0, len(numbers), _PLACE_NUMBERS)]

@@ -62,6 +62,6 @@ def _spell_answer(step: Step, readout: Readout) -> str:
 def _explain_latency(design: Design) -> str:
     latency = design.timing.latency
     delay = "1 cycle after its vector" if latency == 1 else f"{latency} cycles after its vector"
-    if design.spec.skew == "stimulus" and design.spec.columns > 1:
+    if design.spec.skew == "stimulus" and design.spec.columns > design.timing.column_period:
         delay += ", or more in later columns"
     return f"Each answer shows on z {delay}; --by-cycle prints every cycle."

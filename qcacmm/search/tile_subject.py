@@ -57,7 +57,7 @@ class TileSubject(Subject):
         self._tile = tile = _choose_tile(tiles, name)
         self._clocked = {spot.place: spot for spot in tile.spots if not spot.is_fixed}
         lines = [line for role in {spot.role for spot in self._clocked.values()} for line in tile.lines(role)]
-        self._locked = {tile.memory, *(end.place for line in lines for end in line)}
+        self._locked = {*tile.memory_places, *(end.place for line in lines for end in line)}
         self._specs = _choose_arrays(tile)
         start = _as_layout(tile)
         circuits = [Circuit(self.build(start, number), **settings) for number in range(len(self._specs))]
@@ -132,7 +132,8 @@ def _choose_arrays(tile: Tile) -> list[CmmSpec]:
     readout = _READOUTS[tile.use]
     # A single serial row is built from another tile.
     fewest_rows = 2 if readout.is_serial else readout.rows_to_fire
-    sizes = (readout.rows_to_fire + 1, 2), (fewest_rows, 1), (3, 3)
+    small = (readout.rows_to_fire + 1) * tile.rows, 2 * tile.columns
+    sizes = small, (fewest_rows, 1), (3 * tile.rows, 3 * tile.columns)
     return [CmmSpec(rows=rows, columns=columns, readout=readout, clear=tile.clear) for rows, columns in sizes]
 
 

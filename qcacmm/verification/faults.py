@@ -73,10 +73,12 @@ def _trace_wire(circuit: Circuit, design: Design, tile: Tile, report: Report) ->
     traces = Simulator(circuit, options=report.traces.pace).record(vectors, probes=probes)
 
     slot = first.cycle - schedule.z_delays(design)[output]
-    memory_to_answer = tile.answer_spot.time // ZONES - tile.memory_spot.time // ZONES
-    first_row_cycle = slot + schedule.memory_delays(design)[column] + memory_to_answer
+    first_memory_cycle = slot + schedule.memory_delays(design)[column]
     for row, wanted in enumerate(schedule.partial_answers(design, vectors, slot, column)):
-        cycle = first_row_cycle + row
+        neuron = tile.variant(row, column)
+        memory_to_answer = neuron.answer_spot.time // ZONES - neuron.memory_spot.time // ZONES
+        # The sum wire crosses a tile in one cycle.
+        cycle = first_memory_cycle + memory_to_answer + row // tile.rows
         if cycle > first.cycle:
             break
         if str(row) not in probes or traces.bits[traces.rows[str(row)], cycle] != wanted:
@@ -87,11 +89,12 @@ def _trace_wire(circuit: Circuit, design: Design, tile: Tile, report: Report) ->
 def _probes_below_rows(layout: Layout, design: Design, tile: Tile, column: int) -> dict[str, int]:
     """Return the last cell of each neuron's sum wire, under the number of its row. A missing cell is left out."""
     spec = design.spec
-    answer = tile.answer_spot
-    dx_nm = (answer.x - tile.memory_spot.x) * spec.pitch_nm
-    dy_nm = (answer.y - tile.memory_spot.y) * spec.pitch_nm
     probes = {}
     for row, name in enumerate(spec.memory_names[column :: spec.columns]):
+        neuron = tile.variant(row, column)
+        answer = neuron.answer_spot
+        dx_nm = (answer.x - neuron.memory_spot.x) * spec.pitch_nm
+        dy_nm = (answer.y - neuron.memory_spot.y) * spec.pitch_nm
         memory = layout.site(layout.pins[name])
         cell = covering_cell(layout.cells, Site(memory.x_nm + dx_nm, memory.y_nm + dy_nm, answer.layer))
         if cell is not None:
