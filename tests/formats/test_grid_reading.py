@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import qcacmm
 from qcacmm import limits
-from qcacmm.cmm.tiles import parse_tiles
+from qcacmm.cmm.tile_text import parse_tiles
 from qcacmm.formats.grid_reader import parse_grid
 from qcacmm.model.layout import Bus, Function, Mode, Note, polarization_of
 
