@@ -1,16 +1,17 @@
-"""Runs the checks that a tile must pass before it ships. It takes about 20 minutes on two cores."""
+"""Runs the checks that a tile must pass before it ships. The standard tiles take about 20 minutes on two cores."""
 
 import click
 import numpy as np
-from tiles import TILES
+from tiles import TILES, style_tiles
 from timing import row, table
 
 import qcacmm
 from qcacmm import CoherenceOptions, ReplayOptions, VectorTable
+from qcacmm.cmm.tile_sets import STANDARD, STYLES
 from qcacmm.workers import open_workers
 
-SHAPES = [(1, 1, "chip"), (2, 1, "chip"), (3, 7, "stimulus"), (5, 2, "chip"), (16, 16, "chip")]
-"""Rows, columns and skew."""
+SHAPES = [(1, 1, "chip"), (2, 1, "chip"), (3, 7, "stimulus"), (5, 2, "chip")]
+"""Rows, columns and skew. One large square follows these."""
 
 SAMPLES_PER_CYCLE = 128
 SEEDS = 8
@@ -18,7 +19,6 @@ RADII_NM = 65, 80
 """QCADesigner's defaults for the bistable and the coherence engine."""
 
 POWER_UP_SIDE = 4
-POWER_UP_SEEDS = 1250
 POWER_UP_DRIVES = None, "x", "y"
 """The inputs that are 1 from power-up. Each takes a third of the seeds."""
 
@@ -31,9 +31,9 @@ def verdict(*reports: qcacmm.Report) -> str:
     return f"pass, {weakest:.2f}"
 
 
-def check_shapes(kind: dict) -> str:
+def check_shapes(kind: dict, largest: int) -> str:
     reports = []
-    for rows, columns, skew in SHAPES:
+    for rows, columns, skew in [*SHAPES, (largest, largest, "chip")]:
         if rows >= kind.get("threshold", 1):
             layout = qcacmm.generate(rows=rows, columns=columns, skew=skew, **kind)
             reports.append(qcacmm.verify(layout, confirm=False))
@@ -50,7 +50,7 @@ def check_coherence(kind: dict, side: int) -> str:
     return verdict(qcacmm.verify(layout, options=CoherenceOptions()))
 
 
-def check_power_ups(kind: dict) -> str:
+def check_power_ups(kind: dict, seeds: int) -> str:
     """Count the neurons that are not 0 before training."""
     simulator = qcacmm.Simulator(qcacmm.generate(rows=POWER_UP_SIDE, columns=POWER_UP_SIDE, **kind))
     spec = simulator.circuit.design.spec
@@ -68,26 +68,37 @@ def check_power_ups(kind: dict) -> str:
         memory_bits = traces.bits[memory_rows, :-1]
         return np.count_nonzero(memory_bits.any(axis=1))
 
-    runs = ReplayOptions(samples_per_cycle=SAMPLES_PER_CYCLE).replays(1, POWER_UP_SEEDS)
+    runs = ReplayOptions(samples_per_cycle=SAMPLES_PER_CYCLE).replays(1, seeds)
     with open_workers() as workers:
         wrong = sum(workers.map(count_wrong, runs))
-    return f"{wrong} of {POWER_UP_SEEDS * POWER_UP_SIDE**2:,}"
+    return f"{wrong} of {seeds * POWER_UP_SIDE**2:,}"
 
 
-@click.command(help=__doc__)
+@click.command(help=__doc__, context_settings={"show_default": True})
 @click.argument("names", nargs=-1, type=click.Choice(list(TILES)))
-def main(names: tuple[str, ...]) -> None:
-    names = names or tuple(TILES)
-    checks = "1x1 to 16x16", "8x8, 8 seeds, 65 nm", "8x8, 8 seeds, 80 nm", "Coherence, 4x4", "Wrong power-ups"
+@click.option("--style", type=click.Choice(STYLES), default=STANDARD)
+@click.option("--largest", default=16, help="The side of the largest array.")
+@click.option("--seeded", default=8, help="The side of the array that runs on several seeds.")
+@click.option("--coherent", default=4, help="The side of the array that runs in the coherence engine.")
+@click.option("--power-ups", default=1250, help="How often a 4x4 array is powered up.")
+def main(names: tuple[str, ...], style: str, largest: int, seeded: int, coherent: int, power_ups: int) -> None:
+    kinds = style_tiles(style)
+    if missing := set(names) - set(kinds):
+        raise click.UsageError(f"the style {style} has no tile for {missing.pop()}")
+    names = names or tuple(kinds)
+    checks = [f"1x1 to {largest}x{largest}"]
+    checks += [f"{seeded}x{seeded}, {SEEDS} seeds, {radius_nm} nm" for radius_nm in RADII_NM]
+    checks += [f"Coherence, {coherent}x{coherent}", "Wrong power-ups"]
     table("Tiles: verdict and weakest polarization", "Tile", "Sites", *checks)
     for name in names:
-        kind = TILES[name]
-        large = qcacmm.generate(rows=8, columns=8, **kind)
-        sites = qcacmm.measure(large).tile_sites
-        seeded = [check_seeds(large, radius_nm) for radius_nm in RADII_NM]
-        row(name, sites, check_shapes(kind), *seeded, check_coherence(kind, 4), check_power_ups(kind))
-    if "Willshaw" in names:
-        print(f"\nWillshaw, 16x16, coherence engine: {check_coherence(TILES['Willshaw'], 16)}")
+        kind = kinds[name]
+        layout = qcacmm.generate(rows=seeded, columns=seeded, **kind)
+        results = [check_shapes(kind, largest)]
+        results += [check_seeds(layout, radius_nm) for radius_nm in RADII_NM]
+        results += [check_coherence(kind, coherent), check_power_ups(kind, power_ups)]
+        row(name, qcacmm.measure(layout).tile_sites, *results)
+    if "Willshaw" in names and style == STANDARD:
+        print(f"\nWillshaw, {largest}x{largest}, coherence engine: {check_coherence(kinds['Willshaw'], largest)}")
 
 
 if __name__ == "__main__":

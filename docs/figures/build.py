@@ -46,6 +46,7 @@ TILES = {
     "willshaw": "--readout willshaw",
     "threshold": "--threshold 2",
 }
+ANNOTATED_STYLES = "use", "planar"
 DEFECTS = "--displace 0:2:5 --rotate 0:0.03:4 --missing 0:0.006:4 --clock-skew 0:30:4 --trials 64"
 
 
@@ -74,6 +75,9 @@ def all_figures() -> dict[str, list[str]]:
     for tile, flags in TILES.items():
         figures |= tile_figures(tile, flags)
         figures |= tile_figures(f"{tile}-clear", f"{flags} --clear")
+    for style in ANNOTATED_STYLES:
+        generate = f"generate --neurons 1 --readout willshaw --style {style} -o {style}.qca"
+        figures[f"style-{style}"] = [generate, f"draw {style}.qca --annotate -o {png(f'style-{style}')}"]
     return figures
 
 

@@ -17,16 +17,8 @@ from qcacmm.analysis.zones import ZoneGraph
 from qcacmm.engines.stimulus import free_zones
 from qcacmm.formats.grid_fit import commonest
 from qcacmm.model.cells import DECIMALS, ZONES
+from qcacmm.model.clock_grids import PATTERNS, Pattern
 from qcacmm.model.layout import Array, Layout
-
-Pattern = tuple[tuple[int, ...], ...]
-"""The zone of each square, row by row from the top."""
-
-PATTERNS: dict[str, Pattern] = {
-    "USE": ((0, 1, 2, 3), (3, 2, 1, 0), (2, 3, 0, 1), (1, 0, 3, 2)),
-    "2DDWave": ((0, 1, 2, 3), (1, 2, 3, 0), (2, 3, 0, 1), (3, 0, 1, 2)),
-    "RES": ((3, 0, 1, 2), (0, 1, 0, 3), (1, 2, 3, 0), (0, 3, 2, 1)),
-}
 
 _PERIOD = 4
 """Each pattern repeats after this many squares, both ways."""

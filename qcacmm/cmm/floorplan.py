@@ -8,7 +8,7 @@ import numpy as np
 from qcacmm.cmm.spec import CLEAR_PIN, CmmSpec, Timing
 from qcacmm.cmm.tile_sets import TileSet
 from qcacmm.cmm.tiles import COLUMN_LINE, FIXED_ONE, FIXED_ZERO, KEEP_COLUMN, ROW_LINE, SUM_WIRE, Spot, Tile
-from qcacmm.cmm.wiring import input_line, most_wire_cells, output_line
+from qcacmm.cmm.wiring import input_line, most_wire_cells, output_line, sum_source
 from qcacmm.model.cells import ZONES, Array
 
 _GRID_CELL = np.dtype([(name, np.int64) for name in ("x", "y", "layer", "time", "bias")])
@@ -97,7 +97,7 @@ class Floorplan:
         role = FIXED_ONE if self.spec.readout.fires_when_idle else FIXED_ZERO
         for column in range(self.spec.columns):
             lines = self._tile.variant(0, column).lines(SUM_WIRE)
-            sources = [line.entry.moved(0, -1)._replace(role=role, time=0) for line in lines]
+            sources = [spot for line in lines for spot in sum_source(self._tile, line.entry, role)]
             self._add([self._in_array(source, 0, column) for source in sources])
 
     def _wire_rows(self) -> None:

@@ -6,10 +6,12 @@ from types import NoneType
 import numpy as np
 
 from qcacmm import limits
+from qcacmm.cmm import use_grid
 from qcacmm.cmm.floorplan import Floorplan
 from qcacmm.cmm.readouts import Readout, Serial, Threshold
 from qcacmm.cmm.spec import CmmSpec, Design, describe
 from qcacmm.cmm.tile_sets import TileSet
+from qcacmm.cmm.tiles import Tile
 from qcacmm.errors import QcacmmError, WrongTypeError, require_type
 from qcacmm.model.cells import STANDARD_PITCH_NM, ZONES, Array, Function, Mode, charges_for, make_cells
 from qcacmm.model.layout import Bus, Layout, Note
@@ -111,14 +113,16 @@ def _choose_readout(readout: str | Readout | None, threshold: int | None) -> Rea
 def build(spec: CmmSpec, tiles: TileSet | None = None) -> Layout:
     """Return the layout of `spec`, from the standard tiles unless others are given."""
     limits.check("cells at least", spec.neurons * _FEWEST_CELLS * spec.readout.rows_to_fire, limits.CELLS)
-    plan = Floorplan(spec, tiles or TileSet.standard())
+    tiles = tiles or TileSet.standard()
+    plan = Floorplan(spec, tiles)
     limits.check("cells", plan.most_cells(), limits.CELLS, "use a smaller array, or the skew in the stimulus")
-    cells = freeze(_to_cells(plan))
+    cells = freeze(_to_cells(plan, tiles.neuron(spec)))
+    layers = _LAYERS if cells["layer"].any() else _LAYERS[:1]
     description = Note(describe(Design(spec, plan.timing())), _MARGIN_SITES * spec.pitch_nm, spec.pitch_nm)
-    return Layout(cells, _LAYERS, _buses(Layout(cells, _LAYERS), spec), (description,))
+    return Layout(cells, layers, _buses(Layout(cells, layers), spec), (description,))
 
 
-def _to_cells(plan: Floorplan) -> Array:
+def _to_cells(plan: Floorplan, tile: Tile) -> Array:
     """Return the cells of a plan, in file order."""
     spec = plan.spec
     grid = plan.place()
@@ -148,6 +152,11 @@ def _to_cells(plan: Floorplan) -> Array:
     cells = make_cells(x_nm, y_nm, spec.pitch_nm)
     cells["layer"] = grid["layer"][order]
     cells["zone"] = grid["time"][order] % ZONES
+    if tile.grid:
+        # A clock does nothing to a fixed cell, but the square under it has a zone all the same.
+        is_fixed = grid["bias"][order] != 0
+        fixed = grid[order[is_fixed]]
+        cells["zone"][is_fixed] = use_grid.zones_at(tile, fixed["x"], fixed["y"])
     cells["mode"] = modes[order]
 
     bias = grid["bias"][order]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from qcacmm.cmm import use_grid
 from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, NEURON_USES, ROW_LINE, SUM_WIRE, Tile
 from qcacmm.model.cells import ZONES
 
@@ -33,6 +34,8 @@ def check_tile(tile: Tile) -> Fault | None:
         return fault
     if tile.seeds == "beside" and tile.fold:
         return Fault("a folded wire has no room for seeds beside it; add fold=no")
+    if tile.grid and (fault := _check_grid(tile)):
+        return fault
     if tile.use not in NEURON_USES:
         return None
     return _check_memories(tile) or _check_pace(tile)
@@ -78,6 +81,18 @@ def _check_pace(tile: Tile) -> Fault | None:
         if len({tile.variant(row, column).answer_spot.time for column in range(tile.columns)}) > 1:
             last_y = (row + 1) * tile.neuron_height - 1
             return Fault("the sum wires of a row must all leave it at the same time", last_y)
+    return None
+
+
+def _check_grid(tile: Tile) -> Fault | None:
+    if tile.fold or tile.wires != use_grid.SQUARE_SITES:
+        return Fault(f"wires on the USE grid need fold=no and wires={use_grid.SQUARE_SITES}")
+    if tile.width % use_grid.PERIOD_SITES or tile.height % use_grid.PERIOD_SITES:
+        return Fault(f"a tile on the USE grid must be a multiple of {use_grid.PERIOD_SITES} sites wide and high")
+    for spot in tile.spots:
+        zone = use_grid.zones_at(tile, spot.x, spot.y)
+        if not spot.is_fixed and spot.time % ZONES != zone:
+            return Fault(f"the cell {spot.role}{spot.time} at x={spot.x} is over a square of zone {zone}", spot.y)
     return None
 
 

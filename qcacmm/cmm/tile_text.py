@@ -58,7 +58,16 @@ def _read_places(text: str) -> tuple[int, ...]:
 
 
 def _write_places(numbers: tuple[int, ...]) -> str:
-    return "/".join(",".join(map(str, place)) for place in split_places(numbers))
+    return "/".join(map(_with_commas, split_places(numbers)))
+
+
+def _site(text: str) -> tuple[int, int]:
+    x, y = map(_whole_number, text.split(","))
+    return x, y
+
+
+def _with_commas(numbers: Sequence[int]) -> str:
+    return ",".join(map(str, numbers))
 
 
 _SWITCH = _Fact("yes or no", lambda text: bool(("no", "yes").index(text.lower())), lambda on: "yes" if on else "no")
@@ -79,6 +88,7 @@ _FACTS = {
     "seeds": _one_of("above", "beside"),
     "seed_y": _SWITCH,
     "lead_out": _SWITCH,
+    "grid": _Fact("the x and y of a site in the USE pattern, as in 2,0", _site, _with_commas),
 }
 
 

@@ -79,6 +79,7 @@ class Tile:
     seeds: str = "above"
     seed_y: bool = True
     lead_out: bool = True
+    grid: tuple[int, ...] = ()
 
     @property
     def layers(self) -> int:

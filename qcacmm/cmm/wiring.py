@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import count, islice
 
+from qcacmm.cmm import use_grid
 from qcacmm.cmm.tiles import FIXED_ONE, FIXED_ZERO, Spot, Tile
 from qcacmm.model.cells import ZONES
 
@@ -52,8 +53,12 @@ def _path(tile: Tile, port: Spot, side: str, spacing: int, cells: int) -> list[S
 
 def input_line(tile: Tile, port: Spot, side: str, spacing: int, time: int) -> list[Spot]:
     """Return a wire that starts in zone 0 and reaches `port` at `time`, in quarter cycles. Its pin comes last."""
-    *path, pin = _path(tile, port, side, spacing, tile.wires * time + 1)
-    wire = [spot._replace(time=time - 1 - place // tile.wires) for place, spot in enumerate(path)]
+    times = [time - 1 - place // tile.wires for place in range(tile.wires * time)]
+    if tile.grid:
+        # The port's zone reaches to the edge of its square, and the pin stands over the square of zone 0.
+        times = [time] * use_grid.sites_before(tile, port, side) + times[:-1]
+    *path, pin = _path(tile, port, side, spacing, len(times) + 1)
+    wire = [spot._replace(time=quarter) for spot, quarter in zip(path, times)]
     return [*wire, *_seeds(tile, wire, side), pin._replace(time=0)]
 
 
@@ -67,14 +72,23 @@ def _seeds(tile: Tile, wire: list[Spot], side: str) -> list[Spot]:
         # A cell inverts what stands two layers from it.
         return [spot._replace(layer=_TOP_LAYER - spot.layer, role=FIXED_ONE, time=0) for spot in latched]
     aside = (0, -_SEED_SITES) if side == "left" else (-_SEED_SITES, 0)
-    middles = latched[tile.wires // 2 :: tile.wires]
-    return [spot.moved(*aside)._replace(role=FIXED_ZERO, time=0) for spot in middles]
+    return [spot.moved(*aside)._replace(role=FIXED_ZERO, time=0) for spot in latched]
 
 
 def output_line(tile: Tile, port: Spot, spacing: int, zones: int) -> list[Spot]:
     """Return a wire of `zones` zones that continues downwards from `port`. Its output cell comes last."""
     path = _path(tile, port, "bottom", spacing, tile.wires * zones)
     return [spot._replace(time=port.time + 1 + place // tile.wires) for place, spot in enumerate(path)]
+
+
+def sum_source(tile: Tile, port: Spot, role: str) -> list[Spot]:
+    """Return the cells above a sum wire's `port` that start it, the last of which is fixed.
+
+    Straight wires leave room for a zone in between, which keeps the fixed cell's field from a crossing near the port.
+    """
+    *path, source = _path(tile, port, "top", spacing=0, cells=1 if tile.fold else tile.wires + 1)
+    wire = [spot._replace(time=port.time - 1) for spot in path]
+    return [*wire, source._replace(role=role, time=0)]
 
 
 def most_wire_cells(tile: Tile, input_cycles: int, output_cycles: int) -> int:

@@ -5,7 +5,7 @@ import pytest
 from qcacmm import QcacmmError, TileSet
 from qcacmm.cmm.tile_text import format_tiles, parse_tiles
 from qcacmm.cmm.tiles import Spot
-from qcacmm.cmm.wiring import input_line, most_wire_cells, output_line
+from qcacmm.cmm.wiring import input_line, most_wire_cells, output_line, sum_source
 
 TILE = TileSet.standard().tiles[0]
 STRAIGHT = replace(TILE, wires=3, fold=False, seeds="beside")
@@ -18,10 +18,17 @@ def test_a_tile_chooses_straight_wires_and_their_cells_a_zone():
     assert [spot.time for spot in wire] == [1, 1, 1, 2, 2, 2, 3, 3, 3]
 
 
-def test_seeds_beside_a_wire_stand_in_its_plane_two_sites_from_the_middle_of_each_zone_2():
+def test_seeds_beside_a_wire_stand_in_its_plane_two_sites_from_each_cell_of_zone_2():
     wire = input_line(STRAIGHT, PORT, "left", spacing=8, time=8)
-    assert [(*spot.place, spot.role) for spot in wire if spot.is_fixed] == [(-5, 2, 0, "-"), (-17, 2, 0, "-")]
-    assert len(wire) <= most_wire_cells(STRAIGHT, 2, 0)
+    assert [(*spot.place, spot.role) for spot in wire if spot.is_fixed] == [
+        (x, 2, 0, "-") for x in (-4, -5, -6, -16, -17, -18)
+    ]
+    assert len(wire) == most_wire_cells(STRAIGHT, 2, 0) + 1
+
+
+def test_a_zone_parts_a_straight_sum_wire_from_its_fixed_cell():
+    cells = sum_source(STRAIGHT, PORT, "+")
+    assert [(spot.y, spot.role, spot.time) for spot in cells] == [(3, "x", -1), (2, "x", -1), (1, "x", -1), (0, "+", 0)]
 
 
 @pytest.mark.parametrize(("change", "cause"), [({"fold": True}, "add fold=no"), ({"wires": 1}, "from 2 to 9")])
