@@ -103,6 +103,11 @@ def test_a_layout_with_a_version_1_description_verifies(cli):
     assert cli("verify old.qca").stdout.startswith("PASS")
 
 
+def test_a_text_grid_with_a_version_2_description_verifies(cli):
+    shutil.copy(STORED / "description-2.grid", "old.grid")
+    assert cli("verify old.grid --engine bistable").stdout.startswith("PASS")
+
+
 @pytest.mark.parametrize("name", SWEEPS)
 def test_a_sweep_of_release_0_1_1_resumes_whole_and_keeps_its_id(cli, name):
     line = stored_sweep(name)
