@@ -7,6 +7,7 @@ from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, NEURON_USES, R
 from qcacmm.model.cells import ZONES
 
 MOST_LAYERS = 3
+_MIDDLE_LAYER = 1
 
 _DIRECTIONS = {
     ROW_LINE: "the left edge to the right",
@@ -32,13 +33,25 @@ def check_tile(tile: Tile) -> Fault | None:
             return fault
     if fault := _check_period(tile):
         return fault
-    if tile.seeds == "beside" and tile.fold:
-        return Fault("a folded wire has no room for seeds beside it; add fold=no")
+    if fault := _check_seeds(tile):
+        return fault
     if tile.grid and (fault := _check_grid(tile)):
         return fault
     if tile.use not in NEURON_USES:
         return None
     return _check_memories(tile) or _check_pace(tile)
+
+
+def _check_seeds(tile: Tile) -> Fault | None:
+    if tile.seeds == "beside":
+        return Fault("a folded wire has no room for seeds beside it; add fold=no") if tile.fold else None
+    unseeded = {SUM_WIRE} if tile.seed_y else {SUM_WIRE, COLUMN_LINE}
+    for role in _needed_lines(tile):
+        for entry, _ in tile.lines(role):
+            if entry.layer == _MIDDLE_LAYER and role not in unseeded:
+                problem = f"the {role} line enters on layer {_MIDDLE_LAYER}, and its seeds must stand two layers away"
+                return Fault(f"{problem}; use layer 0 or 2, or add seeds=beside fold=no", entry.y)
+    return None
 
 
 def _check_period(tile: Tile) -> Fault | None:

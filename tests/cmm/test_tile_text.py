@@ -68,6 +68,14 @@ def test_a_malformed_tile_gets_its_line_and_cause(cli, tmp_path, old, new, line,
     assert not (tmp_path / "layout.qca").exists()
 
 
+def test_a_line_on_the_middle_layer_needs_its_seeds_beside_it():
+    lifted = tuple(spot._replace(layer=1) if spot.role == "x" else spot for spot in WILLSHAW.spots)
+    text = format_tiles([replace(WILLSHAW, spots=lifted)])
+    with pytest.raises(QcacmmError, match="x line enters on layer 1"):
+        parse_tiles(text)
+    assert parse_tiles(text.replace("reads=new", "reads=new seeds=beside fold=no"))
+
+
 def test_two_tiles_of_one_name_and_a_huge_map_are_refused():
     with pytest.raises(QcacmmError, match="earlier tile"):
         parse_tiles(TEXT + TEXT)
