@@ -18,7 +18,7 @@ _CELL_RUNS = 200_000
 """Cells times first vectors. With more inputs or cells than these allow, only some first vectors are tried."""
 
 _MOST_SEEDS = 8
-_CELL_SAMPLES = 2e7
+_CELL_SAMPLES = 1e8
 """What QCADesigner's runs of the first vectors may take. How it wakes a loop can hang on its seed."""
 
 _CYCLES = 4

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from circuits import ROOT, drawn, edited, majority, saved, turned, two_wires, wire
+from circuits import CONFORMANCE, ROOT, drawn, edited, majority, needs_conformance, saved, turned, two_wires, wire
 from icarus import run_in_icarus
 from specifications import needs_icarus, needs_yosys
 
@@ -86,3 +86,9 @@ def test_a_loop_that_qcadesigner_wakes_otherwise_is_pointed_out(cli):
     assert "otherwise" not in cli(f"explain {saved(loop, 'loop.qca')} -o loop.v").output
     bare = loop.remove_cell((300, 120, 0))
     assert "QCADesigner can wake them otherwise" in cli(f"explain {saved(bare, 'bare.qca')} -o bare.v").output
+
+
+@needs_conformance
+def test_a_loop_that_only_some_seeds_wake_otherwise_is_pointed_out(cli):
+    layout = CONFORMANCE / "files" / "brunovam" / "sum.qca"
+    assert "QCADesigner can wake them otherwise" in cli(f"explain {layout} -o sum.v").output
