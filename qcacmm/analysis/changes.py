@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qcacmm.analysis.nearby import NO_CELL, CellFinder, apart_nm, centres_nm
+from qcacmm.analysis.nearby import NO_CELL, CellFinder, apart_nm
 from qcacmm.errors import quote
-from qcacmm.model.cells import DECIMALS, DOTS, Array, Function, Site, polarization_of, site_of
+from qcacmm.model.cells import DECIMALS, Array, Function, Site, centres_nm, polarization_of, present_dots, site_of
 from qcacmm.model.layout import Layout
 
 _MOST_REMARKS = 12
@@ -146,7 +146,7 @@ def _alterations(cells: Array, originals: Array, pitch_nm: float) -> Iterator[tu
     for place in np.flatnonzero(fixed & (abs(values - original_values) > _SAME_POLARIZATION)).tolist():
         yield place, f"is fixed at {values[place]:+.2f}, not {original_values[place]:+.2f}"
 
-    has_dot = np.arange(DOTS) < cells["dot_count"][:, None]
+    has_dot = present_dots(cells)
     strays = has_dot & (abs(cells["dots_nm"] - originals["dots_nm"]).max(axis=2) > _SAME_PLACE * pitch_nm)
     for place in np.flatnonzero(strays.any(axis=1) | (cells["dot_count"] != originals["dot_count"])).tolist():
         yield place, "is moved, turned or lacks a dot"

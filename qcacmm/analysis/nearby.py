@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from qcacmm.model.cells import Array
+from qcacmm.model.cells import Array, centres_nm
 
 NO_CELL = -1
 
@@ -14,10 +14,6 @@ _REACH = 0.45
 _COLUMN_FACTOR = 2**38 + 7
 _ROW_FACTOR = 2**10
 """They mix a square's column, row and layer into one key. Squares that share a key lie very far apart."""
-
-
-def centres_nm(cells: Array) -> Array:
-    return cells["x_nm"] + 1j * cells["y_nm"]
 
 
 def apart_nm(offsets_nm: Array) -> Array:

@@ -10,9 +10,9 @@ from qcacmm.cmm.tile_sets import TileSet
 from qcacmm.cmm.tiles import COLUMN_LINE, FIXED_ONE, FIXED_ZERO, KEEP_COLUMN, ROW_LINE, SUM_WIRE, Spot, Tile
 from qcacmm.cmm.wiring import input_line, most_wire_cells, output_line, sum_source
 from qcacmm.model.cells import ZONES, Array
+from qcacmm.model.maps import POLARIZATIONS
 
 _GRID_CELL = np.dtype([(name, np.int64) for name in ("x", "y", "layer", "time", "bias")])
-_BIAS = {FIXED_ONE: 1, FIXED_ZERO: -1}
 
 _EDGE_CELLS = 60
 """At most, for a row or a column: its spine, and the wires to its pins without their delay lines."""
@@ -184,4 +184,4 @@ def _spine_entry(spine: Tile, row: int, role: str) -> Spot:
 
 
 def _as_grid_cells(spots: Sequence[Spot]) -> Array:
-    return np.array([(*spot.place, spot.time, _BIAS.get(spot.role, 0)) for spot in spots], _GRID_CELL)
+    return np.array([(*spot.place, spot.time, POLARIZATIONS.get(spot.role, 0)) for spot in spots], _GRID_CELL)

@@ -37,16 +37,9 @@ def _whole_number(text: str) -> int:
     return int(text)
 
 
-def _zone_cells(text: str) -> int:
-    if not re.fullmatch("[2-9]", text):
-        raise ValueError
-    return int(text)
-
-
-def _period(text: str) -> int:
-    if not re.fullmatch("[1-8]", text):
-        raise ValueError
-    return int(text)
+def _digit(what: str, least: int, most: int) -> _Fact:
+    digits = [str(number) for number in range(least, most + 1)]
+    return _Fact(f"{what} from {least} to {most}", lambda text: least + digits.index(text))
 
 
 def _read_places(text: str) -> tuple[int, ...]:
@@ -71,7 +64,7 @@ def _with_commas(numbers: Sequence[int]) -> str:
 
 
 _SWITCH = _Fact("yes or no", lambda text: bool(("no", "yes").index(text.lower())), lambda on: "yes" if on else "no")
-_PERIOD = _Fact("a number of neurons from 1 to 8", _period)
+_PERIOD = _digit("a number of neurons", 1, 8)
 _QUARTERS = _Fact("a whole number of quarter cycles", _whole_number)
 
 _FACTS = {
@@ -83,7 +76,7 @@ _FACTS = {
     "reads": _one_of("old", "new"),
     "start": _QUARTERS,
     "delay": _QUARTERS,
-    "wires": _Fact("the cells in a zone of a wire, from 2 to 9", _zone_cells),
+    "wires": _digit("the cells in a zone of a wire,", 2, 9),
     "fold": _SWITCH,
     "seeds": _one_of("above", "beside"),
     "seed_y": _SWITCH,

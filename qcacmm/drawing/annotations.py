@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 from qcacmm.drawing.canvas import INK
 from qcacmm.drawing.cells import CORNERS, OUTLINE_IN, SYMBOL_IN
 from qcacmm.drawing.labels import Label
+from qcacmm.model.cells import centres_nm
 from qcacmm.model.layout import Array, Layout
 from qcacmm.model.parts import Part, Parts
 
@@ -60,7 +61,7 @@ class Annotations:
         self._layout = layout
         self._parts = parts
         self._cell_in = cell_in
-        self._places_nm = layout.cells["x_nm"] + 1j * layout.cells["y_nm"]
+        self._places_nm = centres_nm(layout.cells)
         self._pens = [pen._replace(colour=INK) if grey else pen for pen in _PENS if getattr(parts, pen.field)]
         self._has_arrows = cell_in >= OUTLINE_IN
         self._has_names = cell_in >= SYMBOL_IN
@@ -112,8 +113,8 @@ class Annotations:
     def _box(self, cells: list[int], pen: _Pen) -> Array:
         """Return the corners of a rectangle around some cells."""
         places_nm = self._places_nm[cells]
-        centres_nm = np.stack([places_nm.real, places_nm.imag], axis=1)
-        edges_nm = np.where(CORNERS < 0, centres_nm.min(axis=0), centres_nm.max(axis=0))
+        points_nm = np.stack([places_nm.real, places_nm.imag], axis=1)
+        edges_nm = np.where(CORNERS < 0, points_nm.min(axis=0), points_nm.max(axis=0))
         return edges_nm + CORNERS * (1 + 2 * pen.margin) * self._layout.cell_size_nm
 
     def _outline(self, axes: Axes, parts: list[Part], pen: _Pen) -> None:

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 
 from qcacmm.drawing.canvas import DPI, INK
+from qcacmm.model.cells import present_dots
 from qcacmm.model.layout import CELL_SHARE, Array, Function, Mode, polarization_of
 
 SYMBOL_IN = 0.085
@@ -104,7 +105,7 @@ class _Symbols(_Boxes):
         rings_nm = 0.85 * share * cells["width_nm"][self._is_via]
         self._rings = _add_circles(axes, self.centres_nm[self._is_via], rings_nm, line_pt, depth)
 
-        has_dot = np.arange(len(_DOT_SIGNS)) < cells["dot_count"][:, None]
+        has_dot = present_dots(cells)
         has_dot[self._is_crossover | self._is_via] = False
         self._owners, self._dot_numbers = np.nonzero(has_dot)
         owners_nm = self.centres_nm[self._owners]

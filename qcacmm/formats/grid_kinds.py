@@ -13,7 +13,18 @@ from qcacmm.errors import quote
 from qcacmm.formats.cell_checks import LARGEST_CHARGE_C, SMALLEST_SIZE_NM
 from qcacmm.formats.grid_text import Line, format_numbers, format_text
 from qcacmm.formats.numbers import parse_truth
-from qcacmm.model.cells import CELL, DECIMALS, DOTS, ELECTRON_C, Array, Function, Mode, charges_for, make_cells
+from qcacmm.model.cells import (
+    CELL,
+    DECIMALS,
+    DOTS,
+    ELECTRON_C,
+    Array,
+    Function,
+    Mode,
+    charges_for,
+    make_cells,
+    present_dots,
+)
 from qcacmm.model.maps import FIXED_ONE, FIXED_ZERO
 
 Numbers = tuple[float, ...]
@@ -105,11 +116,6 @@ def rounded_points(sites_nm: Array, shifts_nm: Array, dots_nm: Array) -> Array:
     """Return x and y of each cell's centre and dots, without the residue, in the shape (cells, 5, 2)."""
     centres_nm = (sites_nm + shifts_nm)[:, None]
     return np.concatenate([centres_nm, centres_nm + dots_nm], axis=1).round(DECIMALS)
-
-
-def present_dots(cells: Array) -> Array:
-    """Return which of its four dots each cell has."""
-    return np.arange(DOTS) < cells["dot_count"][:, None]
 
 
 def build_cells(kinds: Sequence[Kind], choices: Array, sites_nm: Array) -> Array:

@@ -10,8 +10,8 @@ import numpy as np
 from qcacmm.formats import grid_kinds
 from qcacmm.formats.grid_fit import Fit
 from qcacmm.formats.grid_kinds import EIGHTH_TURN_DEG, ROTATED_LETTER, Kind, Numbers, format_facts
-from qcacmm.model.cells import DECIMALS, Array, Function, Mode
-from qcacmm.model.maps import FIXED_ONE, FIXED_ZERO
+from qcacmm.model.cells import DECIMALS, Array, Function, Mode, present_dots
+from qcacmm.model.maps import POLARIZATIONS
 
 Value = TypeVar("Value", Numbers, Kind)
 
@@ -26,7 +26,6 @@ _USUAL_LETTERS = {
 _SPARE_LETTERS = "abdfghjkmnpqstuwyz"
 """Without i, l and o, which look like digits."""
 
-_SIGNS = {FIXED_ONE: 1, FIXED_ZERO: -1}
 _SIGN_DECIMALS = 2
 """Programs differ in the digits that they save of an electron's charge. A sign stands for 1.00 of it."""
 
@@ -88,7 +87,7 @@ def _measure(cells: Array, fit: Fit) -> tuple[Array, Array, Array]:
     dots_nm = (cells["dots_nm"] - centres_nm[:, None]).round(DECIMALS)
     points_nm = np.concatenate([centres_nm[:, None], cells["dots_nm"]], axis=1)
     residues_nm = points_nm - grid_kinds.rounded_points(sites_nm, shifts_nm, dots_nm)
-    absent = ~grid_kinds.present_dots(cells)
+    absent = ~present_dots(cells)
     dots_nm[absent] = 0
     residues_nm[:, 1:][absent] = 0
     return shifts_nm, dots_nm.reshape(len(cells), -1), residues_nm.reshape(len(cells), -1)
@@ -143,7 +142,7 @@ def choose_letters(sorting: Sorting) -> dict[Kind, str]:
     """Return the letter or sign of each kind that gets one. Pins, labelled cells and odd fixed cells get none."""
     counts = dict(zip(sorting.kinds, np.bincount(sorting.choices).tolist()))
     letters = {}
-    for sign, value in _SIGNS.items():
+    for sign, value in POLARIZATIONS.items():
         signed = [(kind, count) for kind, count in counts.items() if _fixed_value(kind) == value]
         if signed:
             letters[_commonest(signed)] = sign

@@ -14,7 +14,7 @@ from qcacmm.formats.grid_kinds import Kind
 from qcacmm.formats.grid_lines import GridLines, Statement
 from qcacmm.formats.grid_map import Entry, Map, Spots, Word, parse_entries
 from qcacmm.formats.grid_text import Line
-from qcacmm.model.cells import STANDARD_PITCH_NM, site_of
+from qcacmm.model.cells import STANDARD_PITCH_NM, present_dots, site_of
 from qcacmm.model.layout import Array, Function, Layout, Note
 from qcacmm.model.readonly import freeze
 
@@ -153,7 +153,7 @@ def _restore_charges(cells: Array, sites: Array, statements: Sequence[Statement]
         # A cell that has since been made a fixed one has its own charges.
         free = [cell for cell in saved if cells["function"][cell] != Function.FIXED]
         charges_c = np.array([saved[cell] for cell in free]).reshape(cells["charges_c"][free].shape)
-        cells["charges_c"][free] = np.where(grid_kinds.present_dots(cells[free]), charges_c, 0)
+        cells["charges_c"][free] = np.where(present_dots(cells[free]), charges_c, 0)
 
 
 def _file_order(cells: Array, sites: Array, statements: Sequence[Statement]) -> Array:

@@ -18,7 +18,7 @@ from qcacmm.formats.grid_map import ENTRIES_MARK, ODD_MARK, PIN_MARK
 from qcacmm.formats.grid_pins import format_pins
 from qcacmm.formats.grid_reader import parse_grid, usual_layers
 from qcacmm.formats.grid_text import format_numbers, format_text, format_texts
-from qcacmm.model.cells import ZONES
+from qcacmm.model.cells import ZONES, present_dots
 from qcacmm.model.layout import Array, Function, Layout
 from qcacmm.model.maps import EMPTY_SITE, LAYER_BAR
 
@@ -47,7 +47,7 @@ def format_grid(layout: Layout) -> str:
 def _as_saved(layout: Layout) -> Layout:
     """Return a layout as any file holds it: layer by layer, and with nothing for a dot that is missing."""
     cells = layout.cells.copy()
-    absent = ~grid_kinds.present_dots(cells)
+    absent = ~present_dots(cells)
     cells["dots_nm"][absent] = 0
     cells["charges_c"][absent] = 0
     return layout.with_cells(cells)
@@ -122,7 +122,7 @@ def _format_notes(layout: Layout) -> Iterator[str]:
 def _format_lists(layout: Layout, fit: Fit, plain: Kind) -> list[str]:
     cells = layout.cells
     sites = fit.lattice.site_numbers(fit.places)
-    unusual = ((cells["charges_c"] != plain.charges_c) & grid_kinds.present_dots(cells)).any(axis=1)
+    unusual = ((cells["charges_c"] != plain.charges_c) & present_dots(cells)).any(axis=1)
     charged = unusual & (cells["function"] != Function.FIXED)
     lines = []
     for layer in range(len(layout.layers)):

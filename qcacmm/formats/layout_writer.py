@@ -9,7 +9,7 @@ from qcacmm.formats.buses import format_buses
 from qcacmm.formats.files import PathLike, write_text
 from qcacmm.formats.grid_lines import has_grid_name
 from qcacmm.formats.layer_types import LayerType
-from qcacmm.model.cells import DOTS, ZONES
+from qcacmm.model.cells import DOTS, ZONES, present_dots
 from qcacmm.model.layout import Array, Function, HasLayout, Layout, Mode, layout_of
 
 
@@ -165,7 +165,7 @@ def _dot_columns(cells: Array) -> list[Array]:
         diameters[:, None].repeat(DOTS, axis=1),
         _each(cells["charges_c"], lambda v: f"charge={_exact(v, 'e')}\n{_DOT_END}"),
     )
-    absent = np.arange(DOTS) >= cells["dot_count"][:, None]
+    absent = ~present_dots(cells)
     for part in parts:
         part[absent] = ""
     columns = []

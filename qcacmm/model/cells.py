@@ -103,6 +103,16 @@ def polarization_of(cells: Array) -> Array:
     return (cells["charges_c"][:, 0] - cells["charges_c"][:, 1]) * _ELECTRONS_PER_COULOMB
 
 
+def centres_nm(cells: Array) -> Array:
+    """Return each cell's centre as x + iy."""
+    return cells["x_nm"] + 1j * cells["y_nm"]
+
+
+def present_dots(cells: Array) -> Array:
+    """Return which of its four dots each cell has."""
+    return np.arange(DOTS) < cells["dot_count"][:, None]
+
+
 def site_of(cells: Array, index: int) -> Site:
     cell = cells[index]
     return Site(float(cell["x_nm"]), float(cell["y_nm"]), int(cell["layer"]))

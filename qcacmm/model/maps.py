@@ -4,6 +4,7 @@ EMPTY_SITE = "."
 LAYER_BAR = "|"
 FIXED_ONE = "+"
 FIXED_ZERO = "-"
+POLARIZATIONS = {FIXED_ONE: 1, FIXED_ZERO: -1}
 
 
 def split_row(row: str) -> list[list[str]]:

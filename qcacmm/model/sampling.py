@@ -30,12 +30,17 @@ def sample_table(specification: Specification, rows: int, seed: int) -> TruthTab
     if specification.registers:
         vectors = _random_vectors(random, min(rows, _LONGEST_SEQUENCE), count, _SEQUENCE_STRETCH)
     elif 1 << count <= rows:
-        vectors = np.arange(1 << count)[:, None] >> np.arange(count)[::-1] & 1
+        vectors = every_vector(count)
     else:
         vectors = _random_vectors(random, rows, count, 1)
         vectors[:2] = [[0], [1]]
         vectors = np.unique(vectors, axis=0)
     return table_of(specification, vectors)
+
+
+def every_vector(inputs: int) -> Array:
+    """Return all vectors in counting order. The first input is the most significant."""
+    return np.arange(1 << inputs)[:, None] >> np.arange(inputs)[::-1] & 1
 
 
 def _random_vectors(random: RandomState, rows: int, inputs: int, stretch: int) -> Array:

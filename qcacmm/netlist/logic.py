@@ -6,7 +6,7 @@ from typing import NamedTuple
 from qcacmm.model.signals import UNKNOWN
 from qcacmm.netlist.graphs import cut_loops, sources_first
 from qcacmm.netlist.netlist import Netlist, Node, Tap
-from qcacmm.netlist.truths import COPY, INVERSE, Truth, essential, rewired
+from qcacmm.netlist.truths import COPY, INVERSE, Truth, complement, essential, rewired
 
 
 class Wire(NamedTuple):
@@ -59,7 +59,7 @@ class Logic:
             wire = _as_wire(gate)
             if not wire and gate.taps:
                 wire = twins.setdefault((gate.taps, gate.truth), Wire(signal))
-                twins.setdefault((gate.taps, _inverse(gate.truth)), Wire(signal, inverted=True))
+                twins.setdefault((gate.taps, complement(gate.truth)), Wire(signal, inverted=True))
             # A loop of wires keeps one of them as its gate.
             if wire and wire.source != signal:
                 self._wires[signal] = wire
@@ -84,7 +84,3 @@ def _as_wire(gate: Node) -> Wire | None:
     if gate.truth in ((0,), (1,)):
         return Wire(None, inverted=gate.truth == (1,))
     return None
-
-
-def _inverse(truth: Truth) -> Truth:
-    return tuple(bit if bit == UNKNOWN else 1 - bit for bit in truth)

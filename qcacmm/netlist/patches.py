@@ -10,7 +10,7 @@ import numpy as np
 from qcacmm.engines.coupling import couple
 from qcacmm.engines.packing.placing import STRONG, group_cells
 from qcacmm.engines.stimulus import free_zones
-from qcacmm.model.cells import DOTS, ZONES, Array, Function, polarization_of
+from qcacmm.model.cells import DOTS, ZONES, Array, Function, polarization_of, present_dots
 from qcacmm.model.layout import Layout
 from qcacmm.model.options import BistableOptions
 from qcacmm.netlist.digests import digest, digest_rows
@@ -216,6 +216,6 @@ def _looks(layout: Layout, grain_nm: float) -> Array:
     cells = layout.cells
     centres_nm = np.stack([cells["x_nm"], cells["y_nm"]], axis=1)
     dots = ((cells["dots_nm"] - centres_nm[:, None]) / grain_nm).round()
-    dots[np.arange(dots.shape[1]) >= cells["dot_count"][:, None]] = 0
+    dots[~present_dots(cells)] = 0
     fixed = np.where(cells["function"] == Function.FIXED, polarization_of(cells), 0)
     return digest(digest_rows(dots.reshape(len(cells), 2 * DOTS)), cells["dot_count"], cells["function"], fixed)

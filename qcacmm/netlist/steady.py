@@ -7,6 +7,7 @@ from qcacmm.errors import QcacmmError
 from qcacmm.model.cells import Array
 from qcacmm.model.checks import TruthTable
 from qcacmm.model.gates import Gates, counting, unpack_cases
+from qcacmm.model.sampling import every_vector
 from qcacmm.model.signals import UNKNOWN
 from qcacmm.netlist.logic import Logic
 from qcacmm.netlist.unrolling import AnyPast, Moment, Unrolled
@@ -22,7 +23,7 @@ def steady_table(logic: Logic) -> TruthTable:
     layout = logic.netlist.layout
     count = len(layout.inputs)
     limits.check("inputs in a truth table", count, limits.EXHAUSTIVE_INPUTS, "write Verilog", layout.source)
-    vectors = np.arange(1 << count)[:, None] >> np.arange(count)[::-1] & 1
+    vectors = every_vector(count)
     columns, holds = zip(*(_column(logic, name) for name in layout.output_names))
     outputs = np.stack(columns, axis=1)
     if (outputs == UNKNOWN).all():

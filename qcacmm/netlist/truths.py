@@ -4,6 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from qcacmm.model.signals import UNKNOWN
+
 Truth = tuple[int, ...]
 """0, 1 or UNKNOWN for each row."""
 
@@ -11,6 +13,10 @@ COPY: Truth = 0, 1
 INVERSE: Truth = 1, 0
 
 _REMEMBERED = 4096
+
+
+def complement(truth: Truth) -> Truth:
+    return tuple(bit if bit == UNKNOWN else 1 - bit for bit in truth)
 
 
 @lru_cache(_REMEMBERED)

@@ -128,7 +128,7 @@ class _Search:
 
     def run(self) -> Optimized:
         try:
-            self._search(self._first)
+            self._search()
         except SpentError as error:
             return self.sum_up(error.budget)
         except KeyboardInterrupt:
@@ -159,12 +159,12 @@ class _Search:
             report=judge.best.report,
         )
 
-    def _search(self, first: Ruling) -> None:
+    def _search(self) -> None:
         judge = self._judge
-        if first.report.passed:
-            judge.best = first
+        if self._first.report.passed:
+            judge.best = self._first
         else:
-            repair(judge, first)
+            repair(judge, self._first)
         if self._goal == "repair" or not judge.best:
             return
         draft = judge.best.draft

@@ -28,6 +28,7 @@ from qcacmm.model.cells import (
 )
 from qcacmm.model.checks import Finding
 from qcacmm.model.layout import Layout
+from qcacmm.model.maps import POLARIZATIONS
 from qcacmm.search.proposals import list_proposals
 from qcacmm.search.subjects import Subject
 from qcacmm.simulation.circuit import Circuit
@@ -139,7 +140,7 @@ def _choose_arrays(tile: Tile) -> list[CmmSpec]:
 
 def _as_layout(tile: Tile) -> Layout:
     x, y, layers = np.transpose([spot.place for spot in tile.spots])
-    signs = np.array([{FIXED_ONE: 1, FIXED_ZERO: -1}.get(spot.role, 0) for spot in tile.spots])
+    signs = np.array([POLARIZATIONS.get(spot.role, 0) for spot in tile.spots])
     cells = make_cells(x * STANDARD_PITCH_NM, y * STANDARD_PITCH_NM)
     cells["layer"] = layers
     cells["zone"] = [spot.time % ZONES for spot in tile.spots]

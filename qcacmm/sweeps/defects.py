@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from qcacmm.model.cells import DOTS
+from qcacmm.model.cells import DOTS, centres_nm
 from qcacmm.model.layout import CELL_SHARE, Array, Function, charges_for
 from qcacmm.simulation.lanes import Damaged
 
@@ -44,10 +44,6 @@ def _pick(eligible: Array, rate: float, random: Generator) -> Array:
     return np.flatnonzero(eligible & (random.random(len(eligible)) < rate))
 
 
-def _centres_nm(cells: Array) -> Array:
-    return cells["x_nm"] + 1j * cells["y_nm"]
-
-
 def _as_pairs(points: Array) -> Array:
     """Return complex points with a last axis of x and y."""
     return np.stack([points.real, points.imag], axis=-1)
@@ -69,10 +65,10 @@ def _displace(cells: Array, radius_nm: float, random: Generator) -> Damaged:
 
 def _rotate(cells: Array, rate: float, random: Generator) -> Damaged:
     hit = _pick(cells["dot_count"] > 0, rate, random)
-    centres_nm = _centres_nm(cells[hit])[:, None]
-    angles_deg = random.uniform(-_MOST_TURN_DEG, _MOST_TURN_DEG, centres_nm.shape)
+    points_nm = centres_nm(cells[hit])[:, None]
+    angles_deg = random.uniform(-_MOST_TURN_DEG, _MOST_TURN_DEG, points_nm.shape)
     dots_nm = cells["dots_nm"][hit] @ [1, 1j]
-    turned_nm = centres_nm + (dots_nm - centres_nm) * np.exp(1j * np.radians(angles_deg))
+    turned_nm = points_nm + (dots_nm - points_nm) * np.exp(1j * np.radians(angles_deg))
     cells["dots_nm"][hit] = _as_pairs(turned_nm)
     return in_place(cells)
 
@@ -83,9 +79,9 @@ def _lose(cells: Array, rate: float, random: Generator) -> Damaged:
 
 def _add(cells: Array, rate: float, random: Generator) -> Damaged:
     pitch_nm = cells["width_nm"].max(initial=_LEAST_WIDTH_NM) / CELL_SHARE
-    centres_nm = _centres_nm(cells)
+    points_nm = centres_nm(cells)
     # Sites are counted from the first cell, since the grid need not pass through the origin.
-    sites = np.rint((centres_nm - centres_nm[:1]) / pitch_nm).tolist()
+    sites = np.rint((points_nm - points_nm[:1]) / pitch_nm).tolist()
     layers = cells["layer"].tolist()
     taken = set(zip(layers, sites))
     parents = []

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qcacmm.analysis.changes import find_changes, list_changes, shifted
-from qcacmm.analysis.nearby import NO_CELL, CellFinder, apart_nm, centres_nm
+from qcacmm.analysis.nearby import NO_CELL, CellFinder, apart_nm
+from qcacmm.model.cells import centres_nm
 from qcacmm.model.layout import Function, charges_for, make_cells
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from qcacmm.engines.coupling import couple
 from qcacmm.engines.packing.placing import STRONG
 from qcacmm.engines.stimulus import free_zones
-from qcacmm.model.cells import ZONES, Array
+from qcacmm.model.cells import ZONES, Array, centres_nm
 from qcacmm.netlist.netlist import Netlist
 
 ARMS = 4
@@ -58,7 +58,7 @@ class Bonds:
         self.options = netlist.options
         self.zones = free_zones(layout, layout.inputs).astype(np.int8)
         self.layers = layout.cells["layer"].copy()
-        self.places_nm = layout.cells["x_nm"] + 1j * layout.cells["y_nm"]
+        self.places_nm = centres_nm(layout.cells)
         self._network = couple(layout, netlist.options)
         starts, targets, energies_j = self._network
         sources = np.repeat(np.arange(len(self.zones), dtype=targets.dtype), np.diff(starts))

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from qcacmm.model.cells import Function
-from qcacmm.model.signals import UNKNOWN
 from qcacmm.netlist.graphs import sources_first
 from qcacmm.netlist.netlist import Netlist, Node, Tap
 from qcacmm.netlist.parts import names
 from qcacmm.netlist.parts.bonds import Bond, neighbours_by
 from qcacmm.netlist.parts.flow import Flow
 from qcacmm.netlist.parts.roles import simplest, substitute
+from qcacmm.netlist.truths import complement
 
 
 class Gate(NamedTuple):
@@ -154,7 +154,7 @@ class Gates:
         """Return what a net computes, and whether that is a majority."""
         node = self._roles.past_wires(self._netlist.nodes[net])
         if inverted:
-            node = node._replace(truth=tuple(bit if bit == UNKNOWN else 1 - bit for bit in node.truth))
+            node = node._replace(truth=complement(node.truth))
         stages = dict(self._stages(node))
         if stages and not names.name_majority(node.truth):
             node = substitute(node, stages)

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from qcacmm.analysis.nearby import NO_CELL, CellFinder, centres_nm
+from qcacmm.analysis.nearby import NO_CELL, CellFinder
 from qcacmm.analysis.zones import ZoneGraph
-from qcacmm.model.cells import Array, Function
+from qcacmm.model.cells import Array, Function, centres_nm
 from qcacmm.verification.repairs.edits import TURNED_DEG, angles_deg
 
 # The places around a cell, as x + iy in pitches and in layers: its sides, its corners, and then above and below it.
