@@ -12,7 +12,7 @@ from qcacmm.cmm.generator import generate
 from qcacmm.cmm.readouts import READOUTS
 from qcacmm.cmm.schedule import cue_cycles
 from qcacmm.cmm.spec import SKEWS, find_design
-from qcacmm.cmm.tile_sets import STYLES
+from qcacmm.cmm.tile_sets import STANDARD, STYLES
 from qcacmm.formats import authorship
 from qcacmm.formats.outputs import check_outputs
 from qcacmm.model.layout import Layout
@@ -29,7 +29,7 @@ from qcacmm.verbs.memory_files import read_tiles, write_memory
 )
 @flags.threshold
 @click.option("--clear", is_flag=True, help="Add the pin clear_in, which erases the memory.")
-@click.option("--style", type=click.Choice(STYLES, case_sensitive=False), help="The tiles.  [default: standard]")
+@click.option("--style", type=click.Choice(STYLES, case_sensitive=False), help=f"The tiles.  [default: {STANDARD}]")
 @click.option("--tile", "tile_path", type=flags.FILE, metavar="FILE", help="Your own cell maps, in place of a style.")
 @click.option(
     "--skew",

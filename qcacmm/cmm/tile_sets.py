@@ -11,7 +11,9 @@ from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, NEURON_USES, R
 from qcacmm.errors import QcacmmError, quote, require_type
 from qcacmm.model.cells import ZONES
 
-STANDARD = "standard"
+STANDARD = "classic"
+"""The style of an array of rows and columns, unless another is asked for. It has a tile for every memory."""
+
 _FOLDER = files(__package__).joinpath("styles")
 STYLES = tuple(sorted(path.name.removesuffix(".txt") for path in _FOLDER.iterdir() if path.name.endswith(".txt")))
 
@@ -28,7 +30,7 @@ class TileSet:
 
     @staticmethod
     def standard() -> "TileSet":
-        """Return the tiles that `generate` uses unless it is given others."""
+        """Return the tiles that `generate` uses by default for an array of rows and columns."""
         return TileSet.named(STANDARD)
 
     @staticmethod

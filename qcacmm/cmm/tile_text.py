@@ -1,4 +1,4 @@
-"""The text form of tiles, which styles/standard.txt shows and explains."""
+"""The text form of tiles, which docs/tiles.md shows and explains."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from qcacmm.model import maps
 from qcacmm.model.cells import ZONES
 
-# The roles by which the generator finds a tile's lines. styles/standard.txt explains the others.
+# The roles by which the generator finds a tile's lines. docs/tiles.md explains the others.
 ROW_LINE = "x"
 COLUMN_LINE = "y"
 SUM_WIRE = "s"
@@ -56,7 +56,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Tile:
-    """A rectangle of `width` by `height` sites. The other fields are the facts that `styles/standard.txt` explains.
+    """A rectangle of `width` by `height` sites. The other fields are the facts that docs/tiles.md explains.
 
     It holds `rows` by `columns` neurons of equal size, which all meet a vector in the same cycle. `memory` lists the x,
     y and layer of each one's memory cell, row by row.

@@ -46,7 +46,7 @@ def test_a_threshold_implies_its_readout():
         ({"readout": "lmax"}, "one of serial, willshaw, threshold"),
         ({"readout": "threshold"}, "needs a threshold"),
         ({"threshold": 0}, "threshold from 1 to 1"),
-        ({"tiles": "standard"}, "give a TileSet"),
+        ({"tiles": "classic"}, "give a TileSet"),
         ({"neurons": 2, "rows": 2}, "not both"),
         ({"columns": 2, "cols": 2}, "not both"),
         ({"pitch": 2, "pitch_nm": 2}, "not both"),
@@ -77,10 +77,10 @@ def test_only_a_memory_is_written_as_one(tmp_path):
 
 
 def test_a_memory_is_built_from_the_tiles_that_are_given():
-    standard = {tile.name: tile for tile in TileSet.standard().tiles}
-    gate = standard["OR"]
+    classic = {tile.name: tile for tile in TileSet.named("classic").tiles}
+    gate = classic["OR"]
     unbiased = replace(gate, name="BARE", spots=tuple(spot for spot in gate.spots if spot.role not in "+-"))
-    tiles = TileSet("mine", (unbiased, standard["WC"], standard["SPINE_SC"]))
+    tiles = TileSet("mine", (unbiased, classic["WC"], classic["SPINE_SC"]))
     layout = qcacmm.generate(tiles=tiles)
     assert find_design(layout).timing.tile == "own:BARE"
     # The expected bits do not follow the tile.

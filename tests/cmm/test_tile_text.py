@@ -12,7 +12,7 @@ from qcacmm import QcacmmError, TileSet
 from qcacmm.cmm.tile_sets import STYLES
 from qcacmm.cmm.tile_text import format_tiles, parse_tiles
 
-(WILLSHAW,) = (tile for tile in TileSet.standard().tiles if tile.name == "W42")
+(WILLSHAW,) = (tile for tile in TileSet.named("classic").tiles if tile.name == "W42")
 TEXT = format_tiles([WILLSHAW])
 
 
@@ -97,7 +97,7 @@ def test_any_slip_gives_a_layout_or_a_message(place, slip):
 
 def test_a_layout_of_ones_own_tile_verifies_without_the_file(cli, tmp_path):
     """It has the name of one of ours, and must not be compared with that."""
-    (tmp_path / "mine.txt").write_text(format_tiles([replace(TileSet.standard().tiles[1], name="W42")]))
+    (tmp_path / "mine.txt").write_text(format_tiles([replace(TileSet.named("classic").tiles[1], name="W42")]))
     cli("generate --cols 2 --tile mine.txt")
     (tmp_path / "mine.txt").unlink()
     assert "proved" in cli("verify layout.qca --engine bistable").output
@@ -109,4 +109,4 @@ def test_the_tile_file_is_never_the_output(cli, tmp_path):
     (tmp_path / "mine.txt").write_text(TEXT)
     cli("generate --rows 2 --readout willshaw --tile mine.txt -o mine.txt --force", 2)
     assert (tmp_path / "mine.txt").read_text() == TEXT
-    assert "not both" in cli("generate --rows 2 --tile mine.txt --style standard", 2).output
+    assert "not both" in cli("generate --rows 2 --tile mine.txt --style classic", 2).output

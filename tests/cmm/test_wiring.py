@@ -7,7 +7,7 @@ from qcacmm.cmm.tile_text import format_tiles, parse_tiles
 from qcacmm.cmm.tiles import Spot
 from qcacmm.cmm.wiring import input_line, most_wire_cells, output_line, sum_source
 
-TILE = TileSet.standard().tiles[0]
+TILE = TileSet.named("classic").tiles[0]
 STRAIGHT = replace(TILE, wires=3, fold=False, seeds="beside")
 PORT = Spot(0, 4, 0, "x")
 

@@ -68,7 +68,7 @@ def test_every_part_of_the_syntax_has_its_effect(tmp_path):
 
 
 def test_each_tile_reads_as_a_layout_with_or_without_its_head(tmp_path):
-    text = (ROOT / "qcacmm" / "cmm" / "styles" / "standard.txt").read_text()
+    text = (ROOT / "qcacmm" / "cmm" / "styles" / "classic.txt").read_text()
     maps = re.findall(r"(?m)^(\[.*\n)((?:.+\n)+)", text)
     for tile, (head, rows) in zip(parse_tiles(text), maps, strict=True):
         layout = read(tmp_path, head + rows)

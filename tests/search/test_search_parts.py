@@ -20,8 +20,8 @@ from qcacmm.search.tile_subject import TileSubject
 from qcacmm.sweeps.trials import Trial
 from qcacmm.verification.repairs import edits
 
-STANDARD = qcacmm.TileSet.standard()
-W42 = next(tile for tile in STANDARD.tiles if tile.name == "W42")
+CLASSIC = qcacmm.TileSet.named("classic")
+W42 = next(tile for tile in CLASSIC.tiles if tile.name == "W42")
 
 
 def allowed_drafts(subject):
@@ -32,8 +32,8 @@ def allowed_drafts(subject):
 
 @pytest.mark.parametrize("name", ["W42", "S", "ORC", "HEAD", "SLICE"])
 def test_an_unedited_tile_comes_back_as_it_was(name):
-    subject = TileSubject(STANDARD, name, {})
-    assert subject.tiles(subject.start) == STANDARD
+    subject = TileSubject(CLASSIC, name, {})
+    assert subject.tiles(subject.start) == CLASSIC
 
 
 def test_every_edit_of_a_tile_keeps_its_size_its_lines_and_its_memory_cell():
@@ -65,7 +65,7 @@ def test_a_tile_is_repaired_in_every_copy_and_written_as_a_tile_file(cli):
     ],
 )
 def test_a_tile_needs_a_name_and_takes_no_table(cli, flags, message):
-    assert message in cli(f"optimize standard --for cells {flags}", 2).output
+    assert message in cli(f"optimize classic --for cells {flags}", 2).output
 
 
 def test_every_edit_keeps_a_clock_grid():
