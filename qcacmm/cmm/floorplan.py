@@ -1,7 +1,7 @@
 """Places a memory's tiles and wires on the grid of sites, and works out its timing."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import cycle, product
 
 import numpy as np
 
@@ -41,8 +41,11 @@ class Floorplan:
             entries += [line.entry for line in self._spine.lines(ROW_LINE) + self._spine.lines(KEEP_COLUMN)]
         self._lead_cycles = max(_cycles_before(entry) for entry in entries)
 
-        # The zones between the array and the last column's output.
-        self._lead_out_zones = 1 if tile.lead_out and not spec.tapped else 0
+        # When each column's answer leaves the last row, and when all of them are at the outputs.
+        answers = [tile.variant(spec.rows - 1, column).answer_spot for column in range(min(spec.columns, tile.columns))]
+        self._answer_times = [answer.time + ZONES * skew for answer, skew in zip(cycle(answers), self._column_skews)]
+        lead_out_zones = 1 if tile.lead_out and not spec.tapped else 0
+        self._output_time = max(self._answer_times) + lead_out_zones
 
     def most_cells(self) -> int:
         """Return a bound on the number of cells, without placing any."""
@@ -69,19 +72,18 @@ class Floorplan:
     def timing(self) -> Timing:
         spec = self.spec
         tile = self._tile
-        last_row = spec.rows - 1
-        answer_time = tile.variant(last_row, 0).answer_spot.time + self._lead_out_zones
         # A sum wire crosses a tile in one cycle.
-        crossing_cycles = last_row // tile.rows + self._column_skews[-1]
+        crossing_cycles = (spec.rows - 1) // tile.rows
         return Timing(
             tile=self._label,
-            latency=self._lead_cycles + answer_time // ZONES + crossing_cycles,
+            latency=self._lead_cycles + self._output_time // ZONES + crossing_cycles,
             memory=self._lead_cycles + tile.memory_spot.time // ZONES,
             row_step=tile.step(COLUMN_LINE),
             column_step=tile.step(ROW_LINE),
             reads=tile.reads,
             row_period=tile.rows,
             column_period=tile.columns,
+            half_cycles=not tile.memories_share_cycle,
         )
 
     def _place_neurons(self) -> None:
@@ -132,9 +134,8 @@ class Floorplan:
                 self.pins[name] = self._answer_spot(row, 0)
             return
         for column, name in enumerate(spec.z_names):
-            wait_cycles = self._column_skews[-1] - self._column_skews[column]
             port = self._answer_spot(spec.rows - 1, column)
-            if zones := self._lead_out_zones + ZONES * wait_cycles:
+            if zones := self._output_time - self._answer_times[column]:
                 self._add_pin(name, output_line(tile, port, tile.neuron_width, zones))
             else:
                 self.pins[name] = port

@@ -13,11 +13,11 @@ from qcacmm.model.signals import UNKNOWN, VectorTable
 
 
 def _row_delays(design: Design) -> Array:
-    return np.array([design.timing.row_delay(row) for row in range(design.spec.rows)])
+    return design.timing.row_delay(np.arange(design.spec.rows))
 
 
 def _column_delays(design: Design) -> Array:
-    return np.array([design.timing.column_delay(column) for column in range(design.spec.columns)])
+    return design.timing.column_delay(np.arange(design.spec.columns))
 
 
 def input_delays(design: Design) -> Array:
@@ -42,7 +42,8 @@ def z_delays(design: Design) -> Array:
 
 def memory_delays(design: Design) -> Array:
     """Return how many cycles after a vector each memory cell shows its write, row by row."""
-    return design.timing.memory + np.add.outer(_row_delays(design), _column_delays(design)).ravel()
+    rows, columns = np.ogrid[: design.spec.rows, : design.spec.columns]
+    return design.timing.memory_delay(rows, columns).ravel()
 
 
 def cue_cycles(design: Design) -> int:

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import asdict, dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from qcacmm import limits
 from qcacmm.cmm.readouts import Readout, Serial
 from qcacmm.errors import QcacmmError, quote
-from qcacmm.model.layout import STANDARD_PITCH_NM, Layout
+from qcacmm.model.layout import STANDARD_PITCH_NM, Array, Layout
 
 SKEWS = ("chip", "stimulus")
 CLEAR_PIN = "clear_in"
@@ -20,6 +20,9 @@ _PERIODS = "row_period", "column_period"
 _LONGEST_SIDE = 5_000
 _LONGEST_DELAY = 20 * _LONGEST_SIDE
 """Cycles. A description that states more is damaged."""
+
+_Index = TypeVar("_Index", int, Array)
+"""A row or a column, or many at once."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,9 +98,10 @@ class Timing:
     """When things happen, in clock cycles after a vector is presented. Rows and columns count from 0 here.
 
     Signals take `row_step` cycles to cross `row_period` rows, and likewise for columns. Neuron (i, j) shows its memory
-    after `memory + row_delay(i) + column_delay(j)`. The z outputs answer after `latency`; with the skew in the
-    stimulus, column j is `column_delay(j)` later. A serial wire gives row i's bit a further i cycles later. `reads`
-    says whether a vector recalls from the memory before or after its own write.
+    after `memory_delay(i, j)`. The z outputs answer after `latency`; with the skew in the stimulus, column j is
+    `column_delay(j)` later. A serial wire gives row i's bit a further i cycles later. `reads` says whether a vector
+    recalls from the memory before or after its own write. `half_cycles` says that each row and each column takes half
+    a cycle, so that an odd row and an odd column add up to a whole one.
     """
 
     tile: str
@@ -108,6 +112,7 @@ class Timing:
     reads: str
     row_period: int = 1
     column_period: int = 1
+    half_cycles: bool = False
 
     def __post_init__(self) -> None:
         delays = self.latency, self.memory, self.row_step, self.column_step
@@ -115,14 +120,23 @@ class Timing:
         has_periods = all(1 <= period <= _LONGEST_SIDE for period in (self.row_period, self.column_period))
         if not has_delays or not has_periods or self.reads not in ("old", "new"):
             raise QcacmmError("its timing is out of range")
+        paces = {(self.row_period, self.row_step), (self.column_period, self.column_step)}
+        if self.half_cycles and paces != {(2, 1)}:
+            raise QcacmmError("half cycles need periods of 2 and steps of 1")
 
-    def row_delay(self, row: int) -> int:
+    def row_delay(self, row: _Index) -> _Index:
         """Return how many cycles after the first row another meets a vector."""
         return row // self.row_period * self.row_step
 
-    def column_delay(self, column: int) -> int:
+    def column_delay(self, column: _Index) -> _Index:
         """Return how many cycles after the first column another meets a vector."""
         return column // self.column_period * self.column_step
+
+    def memory_delay(self, row: _Index, column: _Index) -> _Index:
+        """Return how many cycles after a vector a neuron's memory cell shows its write."""
+        if self.half_cycles:
+            return self.memory + (row + column) // 2
+        return self.memory + self.row_delay(row) + self.column_delay(column)
 
 
 class Design(NamedTuple):
@@ -144,6 +158,7 @@ def describe(design: Design) -> str:
         "skew": spec.skew,
         "pitch_nm": f"{spec.pitch_nm:.12g}",
         **asdict(design.timing),
+        "half_cycles": "yes" if design.timing.half_cycles else None,
     }
     version = _PERIOD_VERSION
     if all(values[key] == 1 for key in _PERIODS):
@@ -182,7 +197,7 @@ def _parse_description(version: str, words: list[str]) -> Design:
         rows=int(values["rows"]),
         columns=int(values["columns"]),
         readout=Readout.named(values["readout"], threshold),
-        clear=_parse_clear(values["clear"]),
+        clear=_parse_switch("clear", values["clear"]),
         skew=values["skew"],
         pitch_nm=float(values["pitch_nm"]),
     )
@@ -194,14 +209,15 @@ def _parse_description(version: str, words: list[str]) -> Design:
         row_step=int(values["row_step"]),
         column_step=int(values["column_step"]),
         reads=values["reads"],
+        half_cycles=_parse_switch("half_cycles", values.get("half_cycles", "no")),
         **periods,
     )
     return Design(spec, timing)
 
 
-def _parse_clear(text: str) -> bool:
+def _parse_switch(key: str, text: str) -> bool:
     if text not in ("yes", "no"):
-        raise QcacmmError(f"clear is {quote(text)}, not yes or no")
+        raise QcacmmError(f"{key} is {quote(text)}, not yes or no")
     return text == "yes"
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from qcacmm.cmm import use_grid
-from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, NEURON_USES, ROW_LINE, SUM_WIRE, Tile
+from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, NEURON_USES, ROW_LINE, RUNS_ACROSS, SUM_WIRE, Tile
 from qcacmm.model.cells import ZONES
 
 MOST_LAYERS = 3
@@ -31,6 +31,8 @@ def check_tile(tile: Tile) -> Fault | None:
     for role in _needed_lines(tile):
         if fault := _check_line(tile, role):
             return fault
+    if fault := _check_halves(tile):
+        return fault
     if fault := _check_period(tile):
         return fault
     if fault := _check_seeds(tile):
@@ -86,7 +88,7 @@ def _check_memories(tile: Tile) -> Fault | None:
 
 def _check_pace(tile: Tile) -> Fault | None:
     """A description has one timing for all the neurons of a tile."""
-    if len({variant.memory_spot.time // ZONES for variant in tile.variants}) > 1:
+    if not tile.memories_share_cycle:
         return Fault("the memory cells of a tile must all have times in the same cycle")
     if tile.columns == 1:
         return None
@@ -129,16 +131,39 @@ def _check_line(tile: Tile, role: str) -> Fault | None:
         return Fault(f"no {role} line runs from {_DIRECTIONS[role]}: {ends}")
     if tile.use == "spine" and role == ROW_LINE:
         return None
-    for entry, exit in lines:
-        quarters = exit.time + 1 - entry.time
-        cycles = _cycles_wanted(tile, role) or max(round(quarters / ZONES), 1)
-        # The next tile's entry is the zone after this exit, or more of the same zone.
-        if quarters - ZONES * cycles not in (0, 1):
+    for line in lines:
+        if line.takes_half_cycle and _may_take_half_cycle(tile, role):
+            continue
+        entry, exit = line
+        cycles = _cycles_wanted(tile, role) or max(round(line.zones / ZONES), 1)
+        if not line.takes(ZONES * cycles):
             wanted = entry.time + ZONES * cycles - 1
             problem = f"the {role} line enters at time {entry.time} and leaves at {exit.time}"
             return Fault(
                 f"{problem}; it must leave at {wanted} or {wanted + 1}, so that the next tile's entry follows", exit.y
             )
+    return None
+
+
+def _may_take_half_cycle(tile: Tile, role: str) -> bool:
+    """Each next copy of such a map is half a cycle later, which neither a clock grid nor a row of slices allows."""
+    if (tile.rows, tile.columns) != (1, 1) or tile.grid or tile.use in ("count", "slice"):
+        return False
+    return tile.use != "serial" or role in RUNS_ACROSS
+
+
+def _check_halves(tile: Tile) -> Fault | None:
+    """The lines that run one way must all take half a cycle, or none of them."""
+    roles = [KEEP_COLUMN] if tile.use == "spine" else _needed_lines(tile)
+    for direction in dict.fromkeys(_DIRECTIONS.values()):
+        lines = [line for role in roles if _DIRECTIONS[role] == direction for line in tile.lines(role)]
+        fast = [line for line in lines if line.takes_half_cycle]
+        slow = [line for line in lines if not line.takes_half_cycle]
+        if fast and slow:
+            entry, exit = fast[0]
+            problem = f"the {entry.role} line enters at time {entry.time} and leaves at {exit.time}"
+            pace = f"which is half a cycle, but the {slow[0].entry.role} line takes longer"
+            return Fault(f"{problem}, {pace}; they must keep step", exit.y)
     return None
 
 

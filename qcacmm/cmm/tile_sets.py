@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 
+from qcacmm.cmm.half_cycles import unfold, unfold_spine
 from qcacmm.cmm.spec import CmmSpec, Design
 from qcacmm.cmm.tile_text import format_tiles, parse_tiles
 from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, NEURON_USES, ROW_LINE, Tile
@@ -48,12 +49,12 @@ class TileSet:
         return f"<TileSet {self.name!r}: {', '.join(tile.name for tile in self.tiles)}>"
 
     def neuron(self, spec: CmmSpec) -> Tile:
-        """Return the tile of a memory's neurons."""
+        """Return the tile of a memory's neurons. Its lines take whole cycles, so it may hold copies of a map."""
         logic = spec.readout.wire_logic(spec.rows)
         tile = self._find(logic, spec.clear)
         if logic == "count":
             return _counter(tile, self._find("slice", spec.clear), spec.readout.rows_to_fire)
-        return tile
+        return unfold(tile)
 
     def label(self, neuron: Tile) -> str:
         """Return what a description calls one of these tiles."""
@@ -62,12 +63,12 @@ class TileSet:
 
     def spine(self, neuron: Tile) -> Tile:
         """Return the piece that brings the clear to a row of neurons. The clear must travel down as fast as y does."""
-        for tile in self.tiles:
-            if tile.use != "spine" or tile.rows != neuron.rows:
-                continue
-            if tile.step(KEEP_COLUMN) == neuron.step(COLUMN_LINE):
-                return tile
-        raise QcacmmError(f"the tile set {self.name!r} has no spine that brings a clear to its tile {neuron.name}")
+        spines = [unfold_spine(tile, neuron.shift) for tile in self.tiles if tile.use == "spine"]
+        pace = neuron.rows, neuron.step(COLUMN_LINE)
+        in_step = [spine for spine in spines if (spine.rows, spine.step(KEEP_COLUMN)) == pace]
+        if not in_step:
+            raise QcacmmError(f"the tile set {self.name!r} has no spine that brings a clear to its tile {neuron.name}")
+        return next((spine for spine in in_step if _feeds(spine, neuron)), in_step[0])
 
     def _find(self, use: str, clear: bool) -> Tile:
         for tile in self.tiles:
@@ -79,6 +80,12 @@ class TileSet:
     def _offer(self) -> str:
         uses = [tile.use + (" with a clear" if tile.clear else "") for tile in self.tiles if tile.use in NEURON_USES]
         return f"its neurons are: {', '.join(uses) or 'none'}"
+
+
+def _feeds(spine: Tile, neuron: Tile) -> bool:
+    """Return whether a spine is as high as a tile, and ends beside its keep line in the zone before or the same one."""
+    port = neuron.entry(KEEP_LINE).moved(spine.width - 1, 0)
+    return spine.height == neuron.height and (port in spine.spots or port.delayed(-1) in spine.spots)
 
 
 @cache

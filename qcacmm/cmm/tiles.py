@@ -19,10 +19,13 @@ FIXED_ZERO = maps.FIXED_ZERO
 NEURON_USES = "or", "serial", "willshaw", "count"
 USES = *NEURON_USES, "slice", "spine"
 
+HALF_CYCLE = ZONES // 2
+"""In quarter cycles, as all times are here."""
+
 _PLACE_NUMBERS = 3
 """A cell's place is its x, y and layer."""
 
-_RUNS_ACROSS = (ROW_LINE, KEEP_LINE)
+RUNS_ACROSS = (ROW_LINE, KEEP_LINE)
 """These lines run from left to right, and the others from top to bottom."""
 
 
@@ -46,6 +49,9 @@ class Spot(NamedTuple):
     def moved(self, dx: int, dy: int) -> "Spot":
         return Spot(self.x + dx, self.y + dy, self.layer, self.role, self.time)
 
+    def delayed(self, quarters: int) -> "Spot":
+        return self if self.is_fixed else self._replace(time=self.time + quarters)
+
 
 class Line(NamedTuple):
     """The ends of a line that crosses a tile: a cell on one edge, and the one opposite to it."""
@@ -53,13 +59,25 @@ class Line(NamedTuple):
     entry: Spot
     exit: Spot
 
+    @property
+    def zones(self) -> int:
+        return self.exit.time + 1 - self.entry.time
+
+    def takes(self, quarters: int) -> bool:
+        """Whether the next tile's entry, that much later, is the zone after this exit or more of the same zone."""
+        return self.zones - quarters in (0, 1)
+
+    @property
+    def takes_half_cycle(self) -> bool:
+        return self.takes(HALF_CYCLE)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Tile:
     """A rectangle of `width` by `height` sites. The other fields are the facts that docs/tiles.md explains.
 
-    It holds `rows` by `columns` neurons of equal size, which all meet a vector in the same cycle. `memory` lists the x,
-    y and layer of each one's memory cell, row by row.
+    It holds `rows` by `columns` neurons of equal size. `memory` lists the x, y and layer of each one's memory cell, row
+    by row. `shift` is no fact: it is how many quarter cycles `unfold` has added to all the times of a map.
     """
 
     name: str
@@ -80,6 +98,7 @@ class Tile:
     seed_y: bool = True
     lead_out: bool = True
     grid: tuple[int, ...] = ()
+    shift: int = 0
 
     @property
     def layers(self) -> int:
@@ -118,7 +137,7 @@ class Tile:
     def lines(self, role: str) -> list[Line]:
         """Return the lines with this role, from the left and the top."""
         spots = {spot.place: spot for spot in self.spots if spot.role == role}
-        crossing = (self.width - 1, 0) if role in _RUNS_ACROSS else (0, self.height - 1)
+        crossing = (self.width - 1, 0) if role in RUNS_ACROSS else (0, self.height - 1)
         lines = []
         for entry in sorted(spots.values()):
             opposite = entry.moved(*crossing).place
@@ -131,8 +150,7 @@ class Tile:
 
     def step(self, role: str) -> int:
         """Return the cycles that a line takes to cross the tile."""
-        line = self.lines(role)[0]
-        return (line.exit.time + 1 - line.entry.time) // ZONES
+        return self.lines(role)[0].zones // ZONES
 
     @property
     def answer_spot(self) -> Spot:
@@ -147,6 +165,10 @@ class Tile:
     def memory_spot(self) -> Spot:
         """The memory cell of its first neuron."""
         return next(spot for spot in self.spots if spot.place == self.memory_places[0])
+
+    @property
+    def memories_share_cycle(self) -> bool:
+        return len({variant.memory_spot.time // ZONES for variant in self.variants}) == 1
 
 
 def split_places(numbers: tuple[int, ...]) -> list[tuple[int, ...]]:

@@ -74,9 +74,9 @@ def _trace_wire(circuit: Circuit, design: Design, tile: Tile, report: Report) ->
 
     slot = first.cycle - schedule.z_delays(design)[output]
     first_memory_cycle = slot + schedule.memory_delays(design)[column]
+    first_memory = tile.variant(0, column).memory_spot
     for row, wanted in enumerate(schedule.partial_answers(design, vectors, slot, column)):
-        neuron = tile.variant(row, column)
-        memory_to_answer = neuron.answer_spot.time // ZONES - neuron.memory_spot.time // ZONES
+        memory_to_answer = tile.variant(row, column).answer_spot.time // ZONES - first_memory.time // ZONES
         # The sum wire crosses a tile in one cycle.
         cycle = first_memory_cycle + memory_to_answer + row // tile.rows
         if cycle > first.cycle:

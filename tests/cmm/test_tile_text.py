@@ -55,7 +55,7 @@ def test_a_tile_as_people_type_it_is_the_same_tile(text):
         ("x5 x5", "x5", 3, "5 | 6 | 6 sites in its layers, not 6 | 6 | 6"),
         ("x5 x5", "x5 5", 3, "'5' is no cell"),
         ("x5 x5", "x5 .", 1, "no x line runs"),
-        ("x5 x5", "x5 x4", 3, "must leave at 5"),
+        ("x5 x5", "x5 x2", 3, "must leave at 5"),
         ("y4  . O7", "y8  . O7", 8, "must leave at 4"),
     ],
 )
