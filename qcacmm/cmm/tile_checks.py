@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from qcacmm.cmm import use_grid
-from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, NEURON_USES, ROW_LINE, RUNS_ACROSS, SUM_WIRE, Tile
+from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, ROW_LINE, RUNS_ACROSS, SUM_WIRE, Tile
 from qcacmm.model.cells import ZONES
+from qcacmm.model.tile_facts import NEURON_USES
 
 MOST_LAYERS = 3
 _MIDDLE_LAYER = 1

@@ -8,9 +8,10 @@ from importlib.resources import files
 from qcacmm.cmm.half_cycles import unfold, unfold_spine
 from qcacmm.cmm.spec import CmmSpec, Design
 from qcacmm.cmm.tile_text import format_tiles, parse_tiles
-from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, NEURON_USES, ROW_LINE, Tile
+from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, ROW_LINE, Tile
 from qcacmm.errors import QcacmmError, quote, require_type
 from qcacmm.model.cells import ZONES
+from qcacmm.model.tile_facts import NEURON_USES
 
 STANDARD = "classic"
 """The style of an array of rows and columns, unless another is asked for. It has a tile for every memory."""

@@ -1,88 +1,22 @@
 """The text form of tiles, which docs/tiles.md shows and explains."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import MISSING, fields
 from typing import Any, NamedTuple
 
 from qcacmm.cmm.tile_checks import check_tile
-from qcacmm.cmm.tiles import FIXED_ONE, FIXED_ZERO, USES, Spot, Tile, split_places
+from qcacmm.cmm.tiles import FIXED_ONE, FIXED_ZERO, Spot, Tile
 from qcacmm.errors import QcacmmError, listing, quote
 from qcacmm.model import maps
+from qcacmm.model.tile_facts import TILE_FACTS
 
 _HEAD = re.compile(r"\[\s*(?P<name>[^\]]*?)\s*\](?P<facts>.*)")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
 _CELL = re.compile(r"(?P<role>[A-Za-z])(?P<time>-?[0-9]{1,4})")
-_NUMBER = re.compile(r"-?[0-9]{1,4}")
 
 _MOST_SITES = 250_000
 """Of one map, over all its layers. A neuron takes some hundreds."""
-
-
-class _Fact(NamedTuple):
-    """How a field of `Tile` is written after a tile's name. `read` raises ValueError for what is not `wanted`."""
-
-    wanted: str
-    read: Callable[[str], Any]
-    write: Callable[[Any], str] = str
-
-
-def _one_of(*words: str) -> _Fact:
-    return _Fact(f"one of {', '.join(words)}", lambda text: words[words.index(text.lower())])
-
-
-def _whole_number(text: str) -> int:
-    if not _NUMBER.fullmatch(text):
-        raise ValueError
-    return int(text)
-
-
-def _digit(what: str, least: int, most: int) -> _Fact:
-    digits = [str(number) for number in range(least, most + 1)]
-    return _Fact(f"{what} from {least} to {most}", lambda text: least + digits.index(text))
-
-
-def _read_places(text: str) -> tuple[int, ...]:
-    numbers: list[int] = []
-    for place in text.split("/"):
-        x, y, layer = map(_whole_number, place.split(","))
-        numbers += x, y, layer
-    return tuple(numbers)
-
-
-def _write_places(numbers: tuple[int, ...]) -> str:
-    return "/".join(map(_with_commas, split_places(numbers)))
-
-
-def _site(text: str) -> tuple[int, int]:
-    x, y = map(_whole_number, text.split(","))
-    return x, y
-
-
-def _with_commas(numbers: Sequence[int]) -> str:
-    return ",".join(map(str, numbers))
-
-
-_SWITCH = _Fact("yes or no", lambda text: bool(("no", "yes").index(text.lower())), lambda on: "yes" if on else "no")
-_PERIOD = _digit("a number of neurons", 1, 8)
-_QUARTERS = _Fact("a whole number of quarter cycles", _whole_number)
-
-_FACTS = {
-    "use": _one_of(*USES),
-    "clear": _SWITCH,
-    "rows": _PERIOD,
-    "columns": _PERIOD,
-    "memory": _Fact("the x, y and layer of a cell, as in 2,5,0, with / between neurons", _read_places, _write_places),
-    "reads": _one_of("old", "new"),
-    "start": _QUARTERS,
-    "delay": _QUARTERS,
-    "wires": _digit("the cells in a zone of a wire,", 2, 9),
-    "fold": _SWITCH,
-    "seeds": _one_of("above", "beside"),
-    "seed_y": _SWITCH,
-    "lead_out": _SWITCH,
-    "grid": _Fact("the x and y of a site in the USE pattern, as in 2,0", _site, _with_commas),
-}
 
 
 class _Line(NamedTuple):
@@ -143,16 +77,17 @@ def _parse_facts(text: str, source: str, line: int) -> dict[str, Any]:
     for word in re.sub(r"\s*([=,/])\s*", r"\1", text).split():
         key, _, value = word.partition("=")
         key = key.lower()
-        if key not in _FACTS:
-            raise QcacmmError(f"{quote(key)} is no fact of a tile; use {listing(_FACTS, len(_FACTS))}", source, line)
+        if key not in TILE_FACTS:
+            known = listing(TILE_FACTS, len(TILE_FACTS))
+            raise QcacmmError(f"{quote(key)} is no fact of a tile; use {known}", source, line)
         if key in facts:
             raise QcacmmError(f"{key} is given twice", source, line)
         try:
-            facts[key] = _FACTS[key].read(value)
+            facts[key] = TILE_FACTS[key].read(value)
         except ValueError:
-            raise QcacmmError(f"{key} is {quote(value)}; give {_FACTS[key].wanted}", source, line) from None
+            raise QcacmmError(f"{key} is {quote(value)}; give {TILE_FACTS[key].wanted}", source, line) from None
     if "use" not in facts:
-        raise QcacmmError(f"this tile needs use=, with {_FACTS['use'].wanted}", source, line)
+        raise QcacmmError(f"this tile needs use=, with {TILE_FACTS['use'].wanted}", source, line)
     return facts
 
 
@@ -177,7 +112,7 @@ def _format_tile(tile: Tile) -> str:
     defaults = {field.name: field.default for field in fields(Tile)}
     facts = [
         f"{key}={fact.write(getattr(tile, key))}"
-        for key, fact in _FACTS.items()
+        for key, fact in TILE_FACTS.items()
         if defaults[key] is MISSING or getattr(tile, key) != defaults[key]
     ]
     words = {spot.place: spot.role + ("" if spot.is_fixed else str(spot.time)) for spot in tile.spots}

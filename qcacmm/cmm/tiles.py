@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from qcacmm.model import maps
 from qcacmm.model.cells import ZONES
+from qcacmm.model.tile_facts import split_places
 
 # The roles by which the generator finds a tile's lines. docs/tiles.md explains the others.
 ROW_LINE = "x"
@@ -16,14 +17,8 @@ KEEP_COLUMN = "j"
 FIXED_ONE = maps.FIXED_ONE
 FIXED_ZERO = maps.FIXED_ZERO
 
-NEURON_USES = "or", "serial", "willshaw", "count"
-USES = *NEURON_USES, "slice", "spine"
-
 HALF_CYCLE = ZONES // 2
 """In quarter cycles, as all times are here."""
-
-_PLACE_NUMBERS = 3
-"""A cell's place is its x, y and layer."""
 
 RUNS_ACROSS = (ROW_LINE, KEEP_LINE)
 """These lines run from left to right, and the others from top to bottom."""
@@ -169,7 +164,3 @@ class Tile:
     @property
     def memories_share_cycle(self) -> bool:
         return len({variant.memory_spot.time // ZONES for variant in self.variants}) == 1
-
-
-def split_places(numbers: tuple[int, ...]) -> list[tuple[int, ...]]:
-    return [numbers[first : first + _PLACE_NUMBERS] for first in range(0, len(numbers), _PLACE_NUMBERS)]

@@ -17,9 +17,7 @@ from qcacmm.formats.grid_text import Line
 from qcacmm.model.cells import STANDARD_PITCH_NM, present_dots, site_of
 from qcacmm.model.layout import Array, Function, Layout, Note
 from qcacmm.model.readonly import freeze
-
-_TILE_FACTS = "use", "clear", "memory", "reads", "start", "delay"
-"""These tell the generator how to use a tile, and mean nothing in a layout."""
+from qcacmm.model.tile_facts import TILE_FACTS
 
 
 def parse_grid(chunks: Iterable[str], source: str) -> Layout:
@@ -59,7 +57,8 @@ def usual_layers(count: int) -> tuple[str, ...]:
 def _parse_head(head: Line | None) -> tuple[Lattice, Kind]:
     """Return the sites of the map, and its plain kind of cell."""
     facts = head.as_facts() if head else {}
-    facts = {key: value for key, value in facts.items() if key not in _TILE_FACTS}
+    # A tile's facts tell the generator how to use it, and mean nothing in a layout.
+    facts = {key: value for key, value in facts.items() if key not in TILE_FACTS}
     grid_kinds.require_known(facts, ("pitch", "origin", *grid_kinds.SHAPE_FACTS))
     pitch_nm = STANDARD_PITCH_NM
     if "pitch" in facts:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import qcacmm
 from qcacmm import limits
+from qcacmm.cmm.tile_sets import STYLES
 from qcacmm.cmm.tile_text import parse_tiles
 from qcacmm.formats.grid_reader import parse_grid
 from qcacmm.model.layout import Bus, Function, Mode, Note, polarization_of
@@ -67,8 +68,9 @@ def test_every_part_of_the_syntax_has_its_effect(tmp_path):
     assert cells["dots_nm"][-1, 0].tolist() == [15.795495, 25]
 
 
-def test_each_tile_reads_as_a_layout_with_or_without_its_head(tmp_path):
-    text = (ROOT / "qcacmm" / "cmm" / "styles" / "classic.txt").read_text()
+@pytest.mark.parametrize("style", STYLES)
+def test_each_tile_reads_as_a_layout_with_or_without_its_head(tmp_path, style):
+    text = (ROOT / "qcacmm" / "cmm" / "styles" / f"{style}.txt").read_text()
     maps = re.findall(r"(?m)^(\[.*\n)((?:.+\n)+)", text)
     for tile, (head, rows) in zip(parse_tiles(text), maps, strict=True):
         layout = read(tmp_path, head + rows)
