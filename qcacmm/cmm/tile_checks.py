@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 from qcacmm.cmm import use_grid
-from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, ROW_LINE, RUNS_ACROSS, SUM_WIRE, Tile
+from qcacmm.cmm.tiles import COLUMN_LINE, KEEP_COLUMN, KEEP_LINE, MIDDLE_LAYER, ROW_LINE, RUNS_ACROSS, SUM_WIRE, Tile
 from qcacmm.model.cells import ZONES
 from qcacmm.model.tile_facts import NEURON_USES
 
 MOST_LAYERS = 3
-_MIDDLE_LAYER = 1
 
 _DIRECTIONS = {
     ROW_LINE: "the left edge to the right",
@@ -38,6 +37,8 @@ def check_tile(tile: Tile) -> Fault | None:
         return fault
     if fault := _check_seeds(tile):
         return fault
+    if tile.stacks and (fault := _check_stacks(tile)):
+        return fault
     if tile.grid and (fault := _check_grid(tile)):
         return fault
     if tile.use not in NEURON_USES:
@@ -51,9 +52,20 @@ def _check_seeds(tile: Tile) -> Fault | None:
     unseeded = {SUM_WIRE} if tile.seed_y else {SUM_WIRE, COLUMN_LINE}
     for role in _needed_lines(tile):
         for entry, _ in tile.lines(role):
-            if entry.layer == _MIDDLE_LAYER and role not in unseeded:
-                problem = f"the {role} line enters on layer {_MIDDLE_LAYER}, and its seeds must stand two layers away"
+            if entry.layer == MIDDLE_LAYER and role not in unseeded:
+                problem = f"the {role} line enters on layer {MIDDLE_LAYER}, and its seeds must stand two layers away"
                 return Fault(f"{problem}; use layer 0 or 2, or add seeds=beside fold=no", entry.y)
+    return None
+
+
+def _check_stacks(tile: Tile) -> Fault | None:
+    if not tile.fold:
+        return Fault("only folded wires have stacks; leave out fold=no or stacks=yes")
+    for role in _needed_lines(tile):
+        for entry, _ in tile.lines(role):
+            if entry.layer == MIDDLE_LAYER:
+                problem = f"the {role} line enters on layer {MIDDLE_LAYER}, where a stack has its inverse"
+                return Fault(f"{problem}; use layer 0 or 2, or leave out stacks=yes", entry.y)
     return None
 
 

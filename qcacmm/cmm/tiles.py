@@ -17,6 +17,9 @@ KEEP_COLUMN = "j"
 FIXED_ONE = maps.FIXED_ONE
 FIXED_ZERO = maps.FIXED_ZERO
 
+MIDDLE_LAYER = 1
+"""A signal on this layer is inverted."""
+
 HALF_CYCLE = ZONES // 2
 """In quarter cycles, as all times are here."""
 
@@ -89,6 +92,7 @@ class Tile:
     delay: int = 0
     wires: int = 2
     fold: bool = True
+    stacks: bool = False
     seeds: str = "above"
     seed_y: bool = True
     lead_out: bool = True

@@ -1,10 +1,10 @@
 """The wires between an array's edges and its pins. A tile's facts say how they are laid."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count, islice
 
 from qcacmm.cmm import use_grid
-from qcacmm.cmm.tiles import FIXED_ONE, FIXED_ZERO, Spot, Tile
+from qcacmm.cmm.tiles import FIXED_ONE, FIXED_ZERO, MIDDLE_LAYER, Spot, Tile
 from qcacmm.model.cells import ZONES
 
 _TOP_LAYER = 2
@@ -51,15 +51,35 @@ def _path(tile: Tile, port: Spot, side: str, spacing: int, cells: int) -> list[S
     return [port._replace(x=place, y=port.y + outwards * distance) for distance, place in sites]
 
 
+def _stacked_times(tile: Tile, spacing: int, times: range) -> set[int]:
+    """Return the zones of a wire that are stacks: one cell, with its inverse on the middle layer.
+
+    `times` count away from the array. The first zone stays flat, so that a tile meets the same cells with any wires.
+    """
+    return set(times[1:]) if tile.stacks and spacing else set()
+
+
+def _site_times(tile: Tile, times: Sequence[int], stacked: Collection[int]) -> list[int]:
+    """Return the time of each site of a wire."""
+    return [time for time in times for _ in range(1 if time in stacked else tile.wires)]
+
+
+def _inverses(wire: list[Spot], stacked: Collection[int]) -> list[Spot]:
+    return [spot._replace(layer=MIDDLE_LAYER) for spot in wire if spot.time in stacked]
+
+
 def input_line(tile: Tile, port: Spot, side: str, spacing: int, time: int) -> list[Spot]:
     """Return a wire that starts in zone 0 and reaches `port` at `time`, in quarter cycles. Its pin comes last."""
-    times = [time - 1 - place // tile.wires for place in range(tile.wires * time)]
+    zones = range(time - 1, -1, -1)
+    # A seed would push both cells of a stack the same way, and they must differ. So zone 2 stays flat.
+    stacked = {zone for zone in _stacked_times(tile, spacing, zones) if zone % ZONES != _LATCHED_AT_POWER_UP}
+    times = _site_times(tile, zones, stacked)
     if tile.grid:
         # The port's zone reaches to the edge of its square, and the pin stands over the square of zone 0.
         times = [time] * use_grid.sites_before(tile, port, side) + times[:-1]
     *path, pin = _path(tile, port, side, spacing, len(times) + 1)
     wire = [spot._replace(time=quarter) for spot, quarter in zip(path, times)]
-    return [*wire, *_seeds(tile, wire, side), pin._replace(time=0)]
+    return [*wire, *_inverses(wire, stacked), *_seeds(tile, wire, side), pin._replace(time=0)]
 
 
 def _seeds(tile: Tile, wire: list[Spot], side: str) -> list[Spot]:
@@ -77,8 +97,12 @@ def _seeds(tile: Tile, wire: list[Spot], side: str) -> list[Spot]:
 
 def output_line(tile: Tile, port: Spot, spacing: int, zones: int) -> list[Spot]:
     """Return a wire of `zones` zones that continues downwards from `port`. Its output cell comes last."""
-    path = _path(tile, port, "bottom", spacing, tile.wires * zones)
-    return [spot._replace(time=port.time + 1 + place // tile.wires) for place, spot in enumerate(path)]
+    zone_times = range(port.time + 1, port.time + 1 + zones)
+    stacked = _stacked_times(tile, spacing, zone_times)
+    times = _site_times(tile, zone_times, stacked)
+    path = _path(tile, port, "bottom", spacing, len(times))
+    wire = [spot._replace(time=quarter) for spot, quarter in zip(path, times)]
+    return [*_inverses(wire, stacked), *wire]
 
 
 def sum_source(tile: Tile, port: Spot, role: str) -> list[Spot]:
@@ -92,5 +116,8 @@ def sum_source(tile: Tile, port: Spot, role: str) -> list[Spot]:
 
 
 def most_wire_cells(tile: Tile, input_cycles: int, output_cycles: int) -> int:
-    """Return a bound on the cells of delay lines that take so many cycles in all. Only inputs have seeds."""
+    """Return a bound on the cells of delay lines that take so many cycles in all.
+
+    Only inputs have seeds. A stack has two cells, which is the fewest that a flat zone has.
+    """
     return tile.wires * ((ZONES + 1) * input_cycles + ZONES * output_cycles)

@@ -76,6 +76,7 @@ TILE_FACTS = {
     "delay": _QUARTERS,
     "wires": _digit("the cells in a zone of a wire,", 2, 9),
     "fold": _SWITCH,
+    "stacks": _SWITCH,
     "seeds": _one_of("above", "beside"),
     "seed_y": _SWITCH,
     "lead_out": _SWITCH,

@@ -10,7 +10,9 @@ from circuits import without
 import qcacmm
 from qcacmm import QcacmmError, TileSet
 from qcacmm.cmm import schedule
+from qcacmm.cmm.floorplan import Floorplan
 from qcacmm.cmm.half_cycles import unfold
+from qcacmm.cmm.readouts import Threshold
 from qcacmm.cmm.spec import CmmSpec, describe, find_design
 from qcacmm.cmm.tile_text import parse_tiles
 from qcacmm.model.layout import Site
@@ -113,6 +115,15 @@ def test_a_serial_array_may_be_fast_across():
     assert schedule.input_delays(design).tolist() == [0, 2, 0, 0, 1]
     assert schedule.memory_delays(design).tolist() == [1, 1, 2, 3, 3, 4]
     assert schedule.z_delays(design).tolist() == [5, 5, 6]
+
+
+@pytest.mark.parametrize("stacks", [False, True])
+@pytest.mark.parametrize(("rows", "columns"), [(1, 1), (1, 40), (41, 1), (9, 8)])
+def test_no_cells_coincide_and_their_bound_holds(rows, columns, stacks):
+    tiles = tile_set(replace(FAST, stacks=stacks), FAST_SPINE)
+    plan = Floorplan(CmmSpec(rows=rows, columns=columns, readout=Threshold(1), clear=True), tiles)
+    places = plan.place()[["x", "y", "layer"]].tolist()
+    assert len(set(places)) == len(places) <= plan.most_cells()
 
 
 def test_the_spine_is_the_one_that_meets_the_keep_line():
