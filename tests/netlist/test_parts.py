@@ -124,6 +124,10 @@ def test_large_cells_without_settings_are_read_at_their_own_pitch():
     assert names(layout.with_cells(cells), radius=64) == {}
 
 
+def test_a_crossing_is_found_though_the_cell_before_its_gap_has_no_table():
+    assert names(qcacmm.generate(style="planar", readout="willshaw"))["clock-zone coplanar"] == 2
+
+
 def test_a_gate_that_spans_layers_is_named_by_the_cell_where_its_inputs_meet():
     # Each neuron has G = A OR P, and the second row adds an OR to one of its two sum wires.
     assert names(qcacmm.generate(rows=2, columns=1, threshold=2))["OR"] == 3

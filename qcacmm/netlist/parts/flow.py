@@ -111,9 +111,11 @@ class Flow:
             self._take(bond)
 
     def _offer_faint(self, bond: Bond, is_wanted: bool) -> None:
+        # The last cell before a crossing may have no table, since it also touches the wire that it leaps.
+        may_leap = is_wanted or self.roles.nets[bond.source] in self.roles.opaque
         if abs(bond.strength) >= NEAR:
             self._wait(_Resort.NEAR if is_wanted else _Resort.AGAINST_TABLES, bond)
-        elif is_wanted and self.bonds.cells_in_gap(bond):
+        elif may_leap and self.bonds.cells_in_gap(bond):
             self._wait(_Resort.NEAR, bond)
         elif is_wanted and self.roles.nets[bond.target] not in self.roles.opaque:
             self._wait(_Resort.GAP, bond)
