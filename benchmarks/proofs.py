@@ -2,7 +2,7 @@
 
 import click
 import numpy as np
-from tiles import TILES, style_tiles
+from tiles import TILES, neuron_sites, style_tiles
 from timing import row, table
 
 import qcacmm
@@ -56,7 +56,7 @@ def check_power_ups(kind: dict, seeds: int) -> str:
     spec = simulator.circuit.design.spec
     timing = simulator.circuit.design.timing
     # Noise from the far end of the delay lines has crossed the array by then.
-    cycles = timing.memory + (POWER_UP_SIDE - 1) * (timing.row_step + timing.column_step) + 3
+    cycles = timing.memory_delay(spec.rows - 1, spec.columns - 1) + 3
 
     def count_wrong(options: ReplayOptions) -> int:
         drive = POWER_UP_DRIVES[options.seed % len(POWER_UP_DRIVES)]
@@ -76,7 +76,7 @@ def check_power_ups(kind: dict, seeds: int) -> str:
 
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.argument("names", nargs=-1, type=click.Choice(list(TILES)))
-@click.option("--style", type=click.Choice(STYLES), default=STANDARD)
+@click.option("--style", default=STANDARD, help=f"One of {', '.join(STYLES)}, or a tile file.")
 @click.option("--largest", default=16, help="The side of the largest array.")
 @click.option("--seeded", default=8, help="The side of the array that runs on several seeds.")
 @click.option("--coherent", default=4, help="The side of the array that runs in the coherence engine.")
@@ -96,7 +96,7 @@ def main(names: tuple[str, ...], style: str, largest: int, seeded: int, coherent
         results = [check_shapes(kind, largest)]
         results += [check_seeds(layout, radius_nm) for radius_nm in RADII_NM]
         results += [check_coherence(kind, coherent), check_power_ups(kind, power_ups)]
-        row(name, qcacmm.measure(layout).tile_sites, *results)
+        row(name, neuron_sites(kind), *results)
     if "Willshaw" in names and style == STANDARD:
         print(f"\nWillshaw, {largest}x{largest}, coherence engine: {check_coherence(kinds['Willshaw'], largest)}")
 

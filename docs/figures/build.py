@@ -13,6 +13,8 @@ from pathlib import Path
 
 import click
 
+from qcacmm.cmm.tile_sets import STYLES, TileSet
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 
@@ -46,7 +48,6 @@ TILES = {
     "willshaw": "--readout willshaw",
     "threshold": "--threshold 2",
 }
-ANNOTATED_STYLES = "use", "planar"
 DEFECTS = "--displace 0:2:5 --rotate 0:0.03:4 --missing 0:0.006:4 --clock-skew 0:30:4 --trials 64"
 
 
@@ -65,19 +66,22 @@ def tile_figures(tile: str, flags: str) -> dict[str, list[str]]:
     return {name: [generate, f"sweep {tile}.qca {sweep}"] for name, sweep in sweeps.items()}
 
 
+def style_figure(style: str) -> list[str]:
+    """Return the commands that draw one neuron of a style: its Willshaw neuron, or else its OR neuron."""
+    has_willshaw = any(tile.use == "willshaw" and not tile.clear for tile in TileSet.named(style).tiles)
+    flags = TILES["willshaw" if has_willshaw else "or"]
+    generate = f"generate --neurons 1 {flags} --style {style} -o {style}.qca"
+    return [generate, f"draw {style}.qca --annotate --overlay -o {png(f'style-{style}')}"]
+
+
 def all_figures() -> dict[str, list[str]]:
     """Return the commands of each figure, by its name."""
     figures = {name: [f"{command} {png(name)}"] for name, command in PICTURES.items()}
-    figures["style-paper"] = [
-        "generate --style paper --rows 2 --cols 2 --threshold 1 --skew stimulus -o paper.qca",
-        f"draw paper.qca --annotate --overlay -o {png('style-paper')}",
-    ]
     for tile, flags in TILES.items():
         figures |= tile_figures(tile, flags)
         figures |= tile_figures(f"{tile}-clear", f"{flags} --clear")
-    for style in ANNOTATED_STYLES:
-        generate = f"generate --neurons 1 --readout willshaw --style {style} -o {style}.qca"
-        figures[f"style-{style}"] = [generate, f"draw {style}.qca --annotate -o {png(f'style-{style}')}"]
+    for style in STYLES:
+        figures[f"style-{style}"] = style_figure(style)
     return figures
 
 
