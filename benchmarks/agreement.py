@@ -20,7 +20,7 @@ def failed_trials(samples_per_cycle: int, trials: int, lanes: bool) -> set[tuple
     options = qcacmm.BistableOptions(samples_per_cycle=samples_per_cycle)
     failed = set()
     for name, kind in PLAIN_TILES.items():
-        layout = qcacmm.generate(rows=2, columns=2, **kind)
+        layout = qcacmm.generate(rows=2, columns=2, style="classic", **kind)
         study = qcacmm.plan_study(layout, options=options, lanes=lanes)
         for place, point in enumerate(qcacmm.sweep(study, LEVELS, trials=trials).points):
             failed.update((name, place, trial) for trial in point.failed)

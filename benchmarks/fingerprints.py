@@ -25,9 +25,9 @@ _CYCLES = 4
 def layouts():
     """Yield layouts that between them have both kinds of block, fixed cells, several layers and several strips."""
     yield "majority", qcacmm.read_layout(Path(__file__).parents[1] / "examples" / "majority.qca")
-    yield "1x2", qcacmm.generate(rows=1, columns=2)
-    yield "4x4", qcacmm.generate(rows=4, columns=4, readout="willshaw")
-    yield "10x10", qcacmm.generate(rows=10, columns=10, readout="willshaw")
+    yield "1x2", qcacmm.generate(rows=1, columns=2, style="classic")
+    yield "4x4", qcacmm.generate(rows=4, columns=4, readout="willshaw", style="classic")
+    yield "10x10", qcacmm.generate(rows=10, columns=10, readout="willshaw", style="classic")
 
 
 def waveforms(simulator, vectors):

@@ -11,7 +11,7 @@ MEMORY_SAMPLES_PER_CYCLE = 128
 
 
 def willshaw(side: int) -> Layout:
-    return qcacmm.generate(rows=side, columns=side, readout="willshaw")
+    return qcacmm.generate(rows=side, columns=side, readout="willshaw", style="classic")
 
 
 def random_vectors(layout: Layout, count: int) -> VectorTable:

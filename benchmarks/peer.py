@@ -102,7 +102,7 @@ def _time_long_run(peer: Peer) -> None:
 
 
 def _time_trials(peer: Peer) -> None:
-    layout = qcacmm.generate(columns=4)
+    layout = qcacmm.generate(columns=4, style="classic")
     vectors = basic_vectors(layout)
     save("small", layout, vectors)
     cycles = len(vectors.bits)
@@ -115,7 +115,7 @@ def _time_trials(peer: Peer) -> None:
 
 
 def _time_coherence(peer: Peer) -> None:
-    layout = qcacmm.generate(rows=2, columns=3)
+    layout = qcacmm.generate(rows=2, columns=3, style="classic")
     vectors = random_vectors(layout, 8)
     save("six", layout, vectors)
     theirs_s = peer.coherence_seconds("six")

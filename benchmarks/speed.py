@@ -64,8 +64,8 @@ def time_commands() -> None:
     table("Commands", "Command", "Seconds", "Peak MB")
     row('`python -c "import numba"`', *process([sys.executable, "-c", "import numba"]))
     time_command("--help")
-    time_command("generate --neurons 4 -o small.qca")
-    time_command("generate --rows 32 --cols 32 --readout willshaw -o large.qca")
+    time_command("generate --neurons 4 --style classic -o small.qca")
+    time_command("generate --rows 32 --cols 32 --readout willshaw --style classic -o large.qca")
     for name in "small", "large", "small-foreign", "large-foreign":
         for line in _FOR_EACH_LAYOUT:
             time_command(line.format(name=name))
@@ -74,7 +74,7 @@ def time_commands() -> None:
 
 
 def time_verify() -> None:
-    qcacmm.write_layout(qcacmm.generate(columns=4), "small.qca")
+    qcacmm.write_layout(qcacmm.generate(columns=4, style="classic"), "small.qca")
     qcacmm.write_layout(willshaw(16), "medium.qca")
     qcacmm.write_layout(willshaw(32), "large.qca")
     table("Verifying", "Command", "Seconds", "Peak MB")
@@ -86,7 +86,7 @@ def time_verify() -> None:
 
 def time_api() -> None:
     layouts = {
-        "1x4": qcacmm.generate(columns=4),
+        "1x4": qcacmm.generate(columns=4, style="classic"),
         "32x32": willshaw(32),
         "irregular": irregular(100),
         "large irregular": irregular(30_000),
@@ -114,7 +114,8 @@ def time_scale(largest: int) -> None:
 
 
 def time_array(side: int) -> None:
-    generating = process(QCACMM, f"generate --rows {side} --cols {side} --readout willshaw -o scale.qca --force")
+    memory = f"--rows {side} --cols {side} --readout willshaw --style classic"
+    generating = process(QCACMM, f"generate {memory} -o scale.qca --force")
     reading_s = call(partial(qcacmm.read_layout, "scale.qca"))
     verifying = process(QCACMM, "verify scale.qca --engine bistable")
 

@@ -54,7 +54,7 @@ def read_cases(paths: list[Path]) -> Iterator[Case]:
 def memory_cases() -> Iterator[Case]:
     """Yield each memory, and then its cells alone with a table of what the Boolean model expects in each cycle."""
     for arguments in MEMORIES:
-        layout = qcacmm.generate(**arguments)
+        layout = qcacmm.generate(style="classic", **arguments)
         yield Case("memory", layout)
         bench = MemoryExaminer(Circuit(layout)).basic[0]
         inputs = bench.table.bits.astype(np.int8)

@@ -143,7 +143,7 @@ def read_cases(paths: list[Path]) -> list[Case]:
 
 def damaged_cases(circuits: list[Case], count: int, seed: int) -> Iterator[Case]:
     """Damage memories and circuits in turn."""
-    memories = [Case(str(arguments), qcacmm.generate(**arguments)) for arguments in MEMORIES]
+    memories = [Case(str(arguments), qcacmm.generate(style="classic", **arguments)) for arguments in MEMORIES]
     random = np.random.default_rng(seed)
     for number in range(count):
         group = circuits if circuits and number % 2 == 1 else memories

@@ -31,6 +31,11 @@ def drawn(picture):
     return Layout(cells, ("Main Cell Layer",))
 
 
+def classic(**memory):
+    """Generate a memory for a test that rests on its cells' places, its timing or its weaknesses."""
+    return qcacmm.generate(style="classic", **memory)
+
+
 def wire():
     return drawn(">a 0 0 1 1 2 2 3 3 0 0y")
 

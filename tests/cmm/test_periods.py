@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from circuits import classic
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -72,7 +73,7 @@ def test_a_spine_must_have_the_rows_of_its_tile():
 
 
 def test_only_a_period_needs_the_second_version_of_the_description():
-    plain = qcacmm.generate(neurons=2).notes[0].text
+    plain = classic(neurons=2).notes[0].text
     assert plain.startswith("qcacmm/1 ") and plain.endswith(" reads=old")
     layout = array(2, 2)
     text = layout.notes[0].text

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from circuits import turned, wire
+from circuits import classic, turned, wire
 
 import qcacmm
 from qcacmm.cmm import reference, schedule
@@ -68,7 +68,7 @@ def test_the_bits_come_from_the_simulation_and_not_from_the_model():
 
 
 def test_a_clear_shows_the_memory_that_it_leaves():
-    steps = steps_of(qcacmm.generate(columns=2, clear=True), "1 11", "0 00 clear", "1 00", "1 11 clear", "1 01")
+    steps = steps_of(classic(columns=2, clear=True), "1 11", "0 00 clear", "1 00", "1 11 clear", "1 01")
     assert [(step.action, *step.memory) for step in steps[:5]] == [
         ("train", "11"),
         ("clear", "00"),
@@ -96,7 +96,7 @@ def test_a_run_that_ends_early_keeps_its_last_cue_and_gives_it_no_answer():
 
 
 def test_late_bits_in_the_first_cycle_belong_to_an_earlier_vector():
-    layout = qcacmm.generate(rows=2, columns=2, readout="willshaw", skew="stimulus")
+    layout = classic(rows=2, columns=2, readout="willshaw", skew="stimulus")
     bits = np.zeros((10, 4), int)
     bits[0] = 0, 1, 0, 1
     steps = qcacmm.read_steps(

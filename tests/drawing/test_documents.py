@@ -6,11 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from circuits import drawn, edited, saved, turned, two_wires
+from circuits import classic, drawn, edited, saved, turned, two_wires
 from lxml import etree, html
 from PIL import Image
-
-import qcacmm
 
 LABELS = ["<b>", "$x$", "a_b", "=1+1"]
 
@@ -47,7 +45,7 @@ def test_labels_stay_text_in_figures(cli, odd, line):
 
 
 def test_a_layout_has_its_colours_legend_and_scale_bar_or_none_of_the_colours(cli):
-    cli("generate --neurons 1")
+    cli("generate --neurons 1 --style classic")
     for flags in "-o a.svg", "-o a.png", "-o a.pdf", "--grey --overlay -o grey.png":
         cli(f"draw layout.qca {flags}")
     assert {"clock 3", "via", "x_in", "50 nm", "layer 2: Crossover Layer"} <= svg_texts("a.svg")
@@ -65,7 +63,7 @@ def test_an_animation_moves(cli):
 
 
 def test_a_large_array_becomes_a_small_file(cli):
-    saved(qcacmm.generate(rows=32, columns=32, readout="willshaw"), "big.qca")
+    saved(classic(rows=32, columns=32, readout="willshaw"), "big.qca")
     cli("draw big.qca -o big.svg")
     assert Path("big.svg").stat().st_size < 5e6 and "x1_in" in svg_texts("big.svg")
 

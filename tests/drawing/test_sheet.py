@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from circuits import drawn, edited, majority, saved, wire
+from circuits import classic, drawn, edited, majority, saved, wire
 from matplotlib.text import Text
 from PIL import Image
 
@@ -33,10 +33,10 @@ def test_axes_count_nm_and_a_pin_shows_its_zone():
 
 @pytest.mark.parametrize("keywords", [{}, {"overlay": True, "grey": True}, {"at": 2.5}])
 def test_annotations_name_each_part_once(keywords):
-    found = texts(qcacmm.draw(qcacmm.generate(), annotate=True, **keywords))
+    found = texts(qcacmm.draw(classic(), annotate=True, **keywords))
     assert [found.count(name) for name in ("AND", "OR", "loop", "multilayer crossing")] == [2, 1, 1, 3]
     assert {"majority gate (3)", "flow"} <= set(found)
-    assert "AND" not in texts(qcacmm.draw(qcacmm.generate(), **keywords))
+    assert "AND" not in texts(qcacmm.draw(classic(), **keywords))
 
 
 def test_arrows_point_with_the_flow_and_an_outline_surrounds_its_gate():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from circuits import (
     bits_of,
+    classic,
     cosine_clocks,
     drawn,
     edited,
@@ -52,7 +53,7 @@ def test_the_radius_is_strict():
 
 @pytest.mark.parametrize("size", [1, 4])
 def test_every_cell_is_at_its_fixed_point_in_both_kinds_of_block(size):
-    layout, options = qcacmm.generate(rows=size, columns=size), BistableOptions(samples_per_cycle=64)
+    layout, options = classic(rows=size, columns=size), BistableOptions(samples_per_cycle=64)
     assert pack(layout, layout.inputs, options).blocks.aligned.any() == (size == 4)
     traces = qcacmm.simulate(layout, options=options, probes=[layout.site(cell) for cell in range(len(layout.cells))])
     state, (free, _) = traces.values[len(layout.pins) :].astype(float), start_state(layout)
@@ -62,7 +63,7 @@ def test_every_cell_is_at_its_fixed_point_in_both_kinds_of_block(size):
 
 
 def test_results_depend_neither_on_threads_nor_on_chunks(monkeypatch):
-    layout, options = qcacmm.generate(rows=10, columns=10, readout="willshaw"), BistableOptions(samples_per_cycle=200)
+    layout, options = classic(rows=10, columns=10, readout="willshaw"), BistableOptions(samples_per_cycle=200)
     assert len(pack(layout, layout.inputs, options).blocks.strips) > 4
     alone = run(layout, None, options, threads=1).values
     monkeypatch.setattr(clocking, "_CHUNK_UPDATES", 1)
@@ -83,7 +84,7 @@ def test_threads_that_take_each_others_strips_change_no_result(monkeypatch):
 @settings(max_examples=12)
 @given(st.integers(0, 2**32 - 1), st.integers(8, 30), st.floats(30, 200), st.booleans())
 def test_a_strip_acts_only_on_the_two_beside_it(seed, rows, radius, regular):
-    layout = qcacmm.generate(rows=rows, columns=120 // rows) if regular else scattered_wires(seed, rows, 120 // rows)
+    layout = classic(rows=rows, columns=120 // rows) if regular else scattered_wires(seed, rows, 120 // rows)
     options = BistableOptions(radius_nm=radius)
     packing, network = pack(layout, layout.inputs, options), couple(layout, options)
     blocks, (free, _) = packing.blocks, start_state(layout)

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from circuits import ROOT
+from circuits import ROOT, classic
 
 import qcacmm
 from qcacmm.engines import bistable
@@ -31,7 +31,7 @@ with open_workers() as workers:
 
 @pytest.mark.parametrize(("threads", "helped"), [("1", False), ("2", True)])
 def test_the_default_engine_follows_the_same_count(monkeypatch, threads, helped):
-    layout = qcacmm.generate(rows=10, columns=10, readout="willshaw")
+    layout = classic(rows=10, columns=10, readout="willshaw")
     started = []
 
     class Counted(bistable.Thread):

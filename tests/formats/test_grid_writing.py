@@ -6,7 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from circuits import CONFORMANCE, ROOT, assert_same, drawn, edited, majority, moved, needs_conformance, saved, wire
+from circuits import (
+    CONFORMANCE,
+    ROOT,
+    assert_same,
+    classic,
+    drawn,
+    edited,
+    majority,
+    moved,
+    needs_conformance,
+    saved,
+    wire,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -118,7 +130,7 @@ def test_more_kinds_than_letters_survive():
 
 
 def test_an_edit_to_one_cell_changes_one_line():
-    layout = qcacmm.generate(rows=2, columns=2)
+    layout = classic(rows=2, columns=2)
     text = format_grid(layout)
     x_nm, y_nm, layer = layout.site(layout.pins["M1_1"])
     below = (x_nm, y_nm + 20, layer)

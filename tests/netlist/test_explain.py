@@ -4,7 +4,19 @@ import json
 
 import numpy as np
 import pytest
-from circuits import CONFORMANCE, ROOT, drawn, majority, needs_conformance, saved, turned, two_wires, wire, without
+from circuits import (
+    CONFORMANCE,
+    ROOT,
+    classic,
+    drawn,
+    majority,
+    needs_conformance,
+    saved,
+    turned,
+    two_wires,
+    wire,
+    without,
+)
 
 import qcacmm
 from qcacmm import QcacmmError
@@ -78,7 +90,7 @@ def test_a_loop_that_no_output_shows_gets_a_name_that_no_pin_has():
     ],
 )
 def test_a_memory_is_explained_from_its_cells_alone(memory, answer):
-    layout = qcacmm.generate(rows=3, **memory)
+    layout = classic(rows=3, **memory)
     equations = qcacmm.explain(qcacmm.Layout(layout.cells, layout.layers)).equations
     assert equations["z_out"].formula == answer
     assert equations["z_out"].latency == qcacmm.Circuit(layout).design.timing.latency
@@ -149,7 +161,7 @@ def test_what_qcadesigner_makes_of_too_few_samples_is_said():
 
 
 def test_stray_cells_that_do_the_next_zone_no_harm_are_not_held_against_qcadesigner():
-    assert qcacmm.explain(qcacmm.generate(rows=4, columns=4, readout="willshaw")).remarks == ()
+    assert qcacmm.explain(classic(rows=4, columns=4, readout="willshaw")).remarks == ()
 
 
 def test_a_zone_too_large_for_a_table_is_refused_quickly():

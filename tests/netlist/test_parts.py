@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from circuits import CONFORMANCE, ROOT, drawn, edited, majority, needs_conformance, wire
+from circuits import CONFORMANCE, ROOT, classic, drawn, edited, majority, needs_conformance, wire
 
 import qcacmm
 from qcacmm import QcacmmError, limits
@@ -111,7 +111,7 @@ def test_signals_flow_into_a_gate_and_out_of_it():
 @pytest.mark.parametrize("pitch", [20, 2])
 def test_each_neuron_has_its_gates_and_its_loop_at_any_pitch(pitch):
     # A = x AND y, G = A OR P, B = NOT x OR P, and from the second row on the sum wire's AND.
-    found = names(qcacmm.generate(rows=2, columns=2, readout="willshaw", pitch=pitch))
+    found = names(classic(rows=2, columns=2, readout="willshaw", pitch=pitch))
     assert (found["AND"], found["OR"], found["loop"]) == (4 + 2, 4 + 4, 4)
 
 
@@ -130,7 +130,7 @@ def test_a_crossing_is_found_though_the_cell_before_its_gap_has_no_table():
 
 def test_a_gate_that_spans_layers_is_named_by_the_cell_where_its_inputs_meet():
     # Each neuron has G = A OR P, and the second row adds an OR to one of its two sum wires.
-    assert names(qcacmm.generate(rows=2, columns=1, threshold=2))["OR"] == 3
+    assert names(classic(rows=2, columns=1, threshold=2))["OR"] == 3
 
 
 def test_a_meeting_without_a_table_is_refused_with_its_place():

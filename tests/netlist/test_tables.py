@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from circuits import drawn, edited, moved
+from circuits import classic, drawn, edited, moved
 
 import qcacmm
 from qcacmm.model.cells import charges_for
@@ -15,7 +15,7 @@ def lone_driver():
 
 
 def driver_that_turns_over():
-    return qcacmm.generate(rows=3, columns=2, threshold=1).remove_cell((440, 540, 0))
+    return classic(rows=3, columns=2, threshold=1).remove_cell((440, 540, 0))
 
 
 def cells_that_never_relax():
@@ -23,7 +23,7 @@ def cells_that_never_relax():
 
 
 def cell_that_stray_fields_decide():
-    layout = qcacmm.generate(rows=3, columns=2, threshold=2)
+    layout = classic(rows=3, columns=2, threshold=2)
     return moved(layout, layout.cell_at((380, 560, 2)), -2.28, -6.58)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from circuits import AND, COPY, drawn, majority, saved, wire
+from circuits import AND, COPY, classic, drawn, majority, saved, wire
 
 import qcacmm
 from qcacmm import limits
@@ -48,7 +48,7 @@ def test_a_marginal_layout_is_repaired_at_its_latency():
 
 
 def test_a_memory_gets_its_lost_cell_back():
-    memory = qcacmm.generate()
+    memory = classic()
     lost = memory.cell_at(memory.site(memory.pins["M1"])._replace(x_nm=memory.site(memory.pins["M1"]).x_nm + 20))
     result = qcacmm.optimize(memory.remove_cell(lost), "repair")
     assert [(change.kind, change.site) for change in result.changes] == [("added", memory.site(lost))]

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from circuits import drawn, majority, without
+from circuits import classic, drawn, majority, without
 
 import qcacmm
 from qcacmm import QcacmmError, Simulator, VectorTable
@@ -20,7 +20,7 @@ def test_a_step_gives_the_newest_held_bit_of_each_zone(name):
 
 
 def test_a_testbench_can_react_to_what_it_reads():
-    simulator = Simulator(qcacmm.generate(columns=2))
+    simulator = Simulator(classic(columns=2))
     assert simulator.step({"x_in": 1, "y1_in": 1, "y2_in": 0}) == {"M1": 0, "M2": 0, "z1_out": None, "z2_out": None}
     outputs = simulator.step(y=0)
     while not outputs["z1_out"] and simulator.cycle < 20:
@@ -30,7 +30,7 @@ def test_a_testbench_can_react_to_what_it_reads():
 
 @pytest.mark.parametrize("name", ENGINES)
 def test_steps_go_on_from_a_run_and_reset_forgets_it(name):
-    simulator = Simulator(qcacmm.generate(columns=2), engine=name)
+    simulator = Simulator(classic(columns=2), engine=name)
     cycles = simulator.run(waveforms=False).cycles
     assert simulator.cycle == cycles and simulator.step()["M2"] == 1
     assert [simulator.step(x_in=1, y="10")["M1"] for _ in range(2)] == [0, 1]

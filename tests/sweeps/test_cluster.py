@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from circuits import drawn, saved
+from circuits import classic, drawn, saved
 
 import qcacmm
 
@@ -18,7 +18,7 @@ distributed = pytest.importorskip("distributed", reason="the cluster extra is no
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals and makes symbolic links")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-NEURON = qcacmm.generate(readout="willshaw")
+NEURON = classic(readout="willshaw")
 SWEEP = "sweep n.qca --displace 1 --trials 1600 --json"
 DEADLINE_S = 300
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from circuits import majority, saved
+from circuits import classic, majority, saved
 
 import qcacmm
 from qcacmm.model.layout import Function
@@ -17,7 +17,7 @@ from qcacmm.sweeps.defects import DEFECTS
 from qcacmm.sweeps.identity import study_id
 from qcacmm.sweeps.trials import Trial, run_trials
 
-NEURON = qcacmm.generate(readout="willshaw")
+NEURON = classic(readout="willshaw")
 LEVELS = {
     "displace": 1.5,
     "rotate": 0.04,

@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 
 import pytest
-from circuits import AND, COPY, drawn, majority, moved, saved, table, turned, wire, without
+from circuits import AND, COPY, classic, drawn, majority, moved, saved, table, turned, wire, without
 from lxml import etree
 
 import qcacmm
@@ -127,7 +127,7 @@ def test_runs_part_in_the_zone_at_fault_and_not_in_the_noise_beside_it():
 
 
 def test_a_memory_that_powers_up_wrongly_only_in_qcadesigner_is_marginal():
-    sound = qcacmm.generate(columns=4)
+    sound = classic(columns=4)
     gap = Site(380, 360, 0)
     report = qcacmm.verify(without(sound, sound.cell_at(gap)), seeds=1)
     assert report.status == "marginal" and [run.passed for run in report.runs] == [True, False, False]
@@ -136,7 +136,7 @@ def test_a_memory_that_powers_up_wrongly_only_in_qcadesigner_is_marginal():
 
 
 def test_a_cell_that_fails_only_on_some_patterns_is_found_and_qcadesigner_meets_them_too():
-    sound = qcacmm.generate(rows=3, columns=3, readout="willshaw")
+    sound = classic(rows=3, columns=3, readout="willshaw")
     spot = Site(280, 540, 2)
     report = qcacmm.verify(moved(sound, sound.cell_at(spot), 0.43, 3.226), seeds=1)
     assert report.status == "marginal" and not report.runs[0].passed and not report.margin.cured

@@ -1,12 +1,12 @@
 import pytest
-from circuits import edited, turned, without
+from circuits import classic, edited, turned, without
 
 import qcacmm
 from qcacmm.cmm.spec import find_design
 from qcacmm.cmm.tile_sets import find_tile
 from qcacmm.model.layout import Function, Site, charges_for
 
-LAYOUT = qcacmm.generate(rows=3, columns=3, readout="willshaw")
+LAYOUT = classic(rows=3, columns=3, readout="willshaw")
 
 
 def cells_of(neuron, role, layout=LAYOUT):
@@ -50,13 +50,13 @@ def test_an_inverted_output_fails_alone():
 @pytest.mark.parametrize("threshold", [2, 3, 4])
 @pytest.mark.parametrize("neuron", ["M1", "M2", "M3", "M4"])
 def test_a_neuron_that_always_reads_as_1_is_caught_under_any_threshold(threshold, neuron):
-    layout = qcacmm.generate(rows=4, readout="threshold", threshold=threshold)
+    layout = classic(rows=4, readout="threshold", threshold=threshold)
     stuck = edited(layout, cells_of(neuron, "Q", layout), function=Function.FIXED, charges_c=charges_for(1))
     assert not qcacmm.verify(stuck).passed
 
 
 def test_weak_values_fail_though_their_signs_are_right():
-    report = qcacmm.verify(qcacmm.generate(), options=qcacmm.BistableOptions(clock_low_j=3e-22))
+    report = qcacmm.verify(classic(), options=qcacmm.BistableOptions(clock_low_j=3e-22))
     assert "weak" in {mismatch.observed for mismatch in report.mismatches} and report.weakest < 0.5
     assert "as generated" in report.remarks[1]
 
@@ -71,7 +71,7 @@ def test_unconverged_values_fail():
 def test_seeds_pass_only_if_every_one_does():
     def passes(samples, **seeds):
         options = qcacmm.ReplayOptions(samples_per_cycle=samples, seed=seeds.pop("seed", 1))
-        return qcacmm.verify(qcacmm.generate(readout="willshaw"), options=options, **seeds).passed
+        return qcacmm.verify(classic(readout="willshaw"), options=options, **seeds).passed
 
     marginal = next(n for n in range(12, 64, 2) if passes(n) and not all(passes(n, seed=seed) for seed in range(2, 9)))
     assert not passes(marginal, seeds=8)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from circuits import ROOT, VARIED, drawn, majority, moved, saved, table, wire
+from circuits import ROOT, VARIED, classic, drawn, majority, moved, saved, table, wire
 from specifications import needs_yosys
 
 import qcacmm
@@ -241,7 +241,7 @@ def test_the_memory_as_gates_is_the_boolean_model(memory):
 
 def test_the_proof_finds_a_memorys_fault_that_its_stimulus_misses(monkeypatch):
     """This cell fails only under one pattern of its neighbours, which the random power-ups happen to contain."""
-    layout = qcacmm.generate(rows=3, columns=3, readout="willshaw")
+    layout = classic(rows=3, columns=3, readout="willshaw")
     layout = moved(layout, layout.cell_at((280, 540, 2)), 0.43, 3.23)
     monkeypatch.setattr(streams, "random_lives", lambda *_: [])
     circuit = qcacmm.Circuit(layout)

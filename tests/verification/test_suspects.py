@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from circuits import AND, COPY, ROOT, drawn, edited, majority, moved, saved
+from circuits import AND, COPY, ROOT, classic, drawn, edited, majority, moved, saved
 from lxml import etree, html
 
 import qcacmm
@@ -156,7 +156,7 @@ def test_a_failure_in_another_engine_is_tried_in_the_converged_model():
 
 
 def test_a_memory_names_the_change_that_matters_before_a_harmless_one():
-    memory = qcacmm.generate(rows=2, columns=2)
+    memory = classic(rows=2, columns=2)
     x_nm, y_nm, layer = memory.site(memory.pins["M2_1"])
     gap = Site(x_nm, y_nm + 20, layer)
     broken = memory.remove_cell(gap).add_cell((-400, -400, 0))
@@ -173,7 +173,7 @@ def test_a_memory_names_the_change_that_matters_before_a_harmless_one():
 
 
 def test_no_cell_of_a_memory_as_generated_is_blamed():
-    report = verify(qcacmm.generate(), None, permittivity=60)
+    report = verify(classic(), None, permittivity=60)
     (suspect,) = report.suspects
     assert suspect.reason.startswith(f"{report.mismatches[0].signal} is the first to go wrong")
 
