@@ -22,7 +22,7 @@ ROOT = HERE.parents[1]
 PICTURES = {
     "layout": "draw layouts/four-horizontal.qca --overlay -o",
     "waveforms": "simulate layouts/four-horizontal.qca --plot",
-    "paper-4": "draw layouts/one-neuron.qca -o",
+    "paper-4": "draw layouts/one-neuron.qca --annotate --overlay -o",
     "paper-5": "simulate layouts/one-neuron.qca --plot",
     "paper-6a": "draw layouts/two-horizontal.qca -o",
     "paper-6b": "draw layouts/two-vertical.qca -o",
@@ -62,7 +62,7 @@ def tile_figures(tile: str, flags: str) -> dict[str, list[str]]:
         f"critical-{tile}": f"--single-faults --plot {png(f'critical-{tile}')}",
         f"temperature-{tile}": "--engine coherence --vary temperature=1,17",
     }
-    generate = f"generate --rows 2 --cols 2 --skew stimulus {flags} -o {tile}.qca"
+    generate = f"generate --style classic --rows 2 --cols 2 --skew stimulus {flags} -o {tile}.qca"
     return {name: [generate, f"sweep {tile}.qca {sweep}"] for name, sweep in sweeps.items()}
 
 

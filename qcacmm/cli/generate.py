@@ -12,7 +12,7 @@ from qcacmm.cmm.generator import generate
 from qcacmm.cmm.readouts import READOUTS
 from qcacmm.cmm.schedule import cue_cycles
 from qcacmm.cmm.spec import SKEWS, find_design
-from qcacmm.cmm.tile_sets import STANDARD, STYLES
+from qcacmm.cmm.tile_sets import PAPER, STANDARD, STYLES, find_style
 from qcacmm.formats import authorship
 from qcacmm.formats.outputs import check_outputs
 from qcacmm.model.layout import Layout
@@ -29,7 +29,11 @@ from qcacmm.verbs.memory_files import read_tiles, write_memory
 )
 @flags.threshold
 @click.option("--clear", is_flag=True, help="Add the pin clear_in, which erases the memory.")
-@click.option("--style", type=click.Choice(STYLES, case_sensitive=False), help=f"The tiles.  [default: {STANDARD}]")
+@click.option(
+    "--style",
+    type=click.Choice(STYLES, case_sensitive=False),
+    help=f"The tiles.  [default: {PAPER} for --neurons, where the other flags allow; otherwise {STANDARD}]",
+)
 @click.option("--tile", "tile_path", type=flags.FILE, metavar="FILE", help="Your own cell maps, in place of a style.")
 @click.option(
     "--skew",
@@ -67,15 +71,17 @@ def command(output: Path, force: bool, tile_path: Path | None, **memory: Any) ->
     layout = generate(tiles=read_tiles(tile_path) if tile_path else None, **memory)
     files = write_memory(layout, output, force=force)
     click.echo(f"Wrote {files.layout_path}, {files.vectors_path}, {files.options_path}.")
-    click.echo(_summary(layout))
+    click.echo(_summary(layout, tile_path))
     click.echo(describe_dialogs(files.options, files.vectors_path, len(files.vectors.bits), len(layout.inputs)))
 
 
-def _summary(layout: Layout) -> str:
+def _summary(layout: Layout, tile_path: Path | None) -> str:
     design = find_design(layout)
     size = measure(layout)
     assert design and size.whole
     spec, timing = design
+    style = find_style(design)
+    tiles = style.name if style else f"your own, from {tile_path}"
     latency = f"{timing.latency} cycles"
     if not spec.skew_on_chip and spec.columns > timing.column_period:
         later = "later column" if timing.column_period == 1 else f"further {timing.column_period} columns"
@@ -89,6 +95,7 @@ def _summary(layout: Layout) -> str:
         neuron = f"{size.tile.neuron_nm2:,.6g} nm^2 ({size.tile_sites} sites) for the tile alone, {neuron}"
     return (
         f"Memory   {spec.rows} x {spec.columns} neurons, {spec.readout.name} readout, {size.cells:,} cells\n"
+        f"Style    {tiles}\n"
         f"Size     {size.width_nm:,.10g} x {size.height_nm:,.10g} nm at a {spec.pitch_nm:g} nm pitch\n"
         f"Neuron   {neuron}\n"
         f"Latency  {latency}; {pace}"

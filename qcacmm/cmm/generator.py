@@ -1,5 +1,6 @@
 """Builds the layout of a memory."""
 
+from contextlib import suppress
 from numbers import Integral, Real
 from types import NoneType
 
@@ -10,7 +11,7 @@ from qcacmm.cmm import use_grid
 from qcacmm.cmm.floorplan import Floorplan
 from qcacmm.cmm.readouts import Readout, Serial, Threshold
 from qcacmm.cmm.spec import CmmSpec, Design, describe
-from qcacmm.cmm.tile_sets import TileSet
+from qcacmm.cmm.tile_sets import CLASSIC, PAPER, TileSet
 from qcacmm.cmm.tiles import Tile
 from qcacmm.errors import QcacmmError, WrongTypeError, require_type
 from qcacmm.model.cells import STANDARD_PITCH_NM, ZONES, Array, Function, Mode, charges_for, make_cells
@@ -45,7 +46,8 @@ def generate(
 
     `neurons` gives the paper's array instead: one row, or one column if it is `vertical`. The readout is serial, unless
     `readout` or a `threshold` says otherwise. `pitch` (or `pitch_nm`) is the distance between cells, by default 20 nm.
-    `style` names one of the tile sets that come with qcacmm, and `tiles` gives any other.
+    `style` names one of the tile sets that come with qcacmm, and `tiles` gives any other. With neither, `neurons`
+    gets the paper style where that can build the memory, and every other memory the standard tiles.
     """
     _require_types(
         counts={"neurons": neurons, "rows": rows, "columns": columns, "cols": cols, "threshold": threshold},
@@ -75,6 +77,8 @@ def generate(
         skew=skew.lower(),
         pitch_nm=float(pitch_nm),
     )
+    if tiles is None:
+        tiles = _default_tiles(spec, as_neurons=neurons is not None)
     return build(spec, tiles)
 
 
@@ -110,12 +114,30 @@ def _choose_readout(readout: str | Readout | None, threshold: int | None) -> Rea
     return Readout.named(readout, threshold)
 
 
-def build(spec: CmmSpec, tiles: TileSet | None = None) -> Layout:
-    """Return the layout of `spec`, from the standard tiles unless others are given."""
+def _default_tiles(spec: CmmSpec, as_neurons: bool) -> TileSet:
+    """Return the first of the preferred styles that can build `spec`."""
+    preferred = [TileSet.standard()]
+    if as_neurons:
+        preferred.insert(0, TileSet.named(PAPER))
+    for tiles in preferred:
+        with suppress(QcacmmError):
+            _plan(spec, tiles)
+            return tiles
+    # Whatever release 0.1.1 could build must stay possible, even where larger tiles pass the limit on cells.
+    return TileSet.named(CLASSIC)
+
+
+def _plan(spec: CmmSpec, tiles: TileSet) -> Floorplan:
+    """Return a plan with no cell placed yet. Refuse a memory that has no tile, or is too large."""
     limits.check("cells at least", spec.neurons * _FEWEST_CELLS * spec.readout.rows_to_fire, limits.CELLS)
-    tiles = tiles or TileSet.standard()
     plan = Floorplan(spec, tiles)
     limits.check("cells", plan.most_cells(), limits.CELLS, "use a smaller array, or the skew in the stimulus")
+    return plan
+
+
+def build(spec: CmmSpec, tiles: TileSet) -> Layout:
+    """Return the layout of `spec`."""
+    plan = _plan(spec, tiles)
     cells = freeze(_to_cells(plan, tiles.neuron(spec)))
     layers = _LAYERS if cells["layer"].any() else _LAYERS[:1]
     description = Note(describe(Design(spec, plan.timing())), _MARGIN_SITES * spec.pitch_nm, spec.pitch_nm)

@@ -16,6 +16,9 @@ from qcacmm.model.tile_facts import NEURON_USES
 STANDARD = "classic"
 """The style of an array of rows and columns, unless another is asked for. It has a tile for every memory."""
 
+PAPER = "paper"
+CLASSIC = "classic"
+
 _FOLDER = files(__package__).joinpath("styles")
 STYLES = tuple(sorted(path.name.removesuffix(".txt") for path in _FOLDER.iterdir() if path.name.endswith(".txt")))
 
@@ -123,5 +126,6 @@ def _counter(head: Tile, piece: Tile, count: int) -> Tile:
         for site in range(length):
             time = line.exit.time + 1 + site * zones // length
             spots.append(line.exit._replace(x=head.width + site, time=time))
-    name = f"T{count}C" if head.clear else f"T{count}"
+    # A description must tell the styles apart, so HEAD gives T2, and BIG_HEAD gives BIG_T2.
+    name = head.name.replace("HEAD", f"T{count}")
     return replace(head, name=name, width=head.width + length, spots=tuple(spots))

@@ -79,6 +79,8 @@ def draw(
     stimulus = circuit.stimulus(vectors, exhaustive)
     parts = recognise(simulator.circuit) if annotate else None
     moment = float(at or 0)
+    if vectors is None and stimulus is not None and moment > len(stimulus.bits):
+        stimulus = _followed_by_idle(stimulus)
     if output and is_moving:
         moments = _frame_moments(moment, cycles, drive_for(circuit.layout, stimulus).cycles)
         frames = polarizations_at(simulator, stimulus, moments, progress)
@@ -89,6 +91,12 @@ def draw(
     figure = draw_polarizations(circuit.layout, polarizations, style._replace(title=title), parts)
     save_figure(figure, output)
     return figure
+
+
+def _followed_by_idle(demonstration: VectorTable) -> VectorTable:
+    """Add as many idle cycles again. The length follows the latency, and a moment should suit a quicker style too."""
+    bits = demonstration.bits
+    return VectorTable(demonstration.names, np.concatenate([bits, np.zeros_like(bits)]))
 
 
 def _refuse_unused(**keywords: Any) -> None:

@@ -85,6 +85,15 @@ def test_seeds_mark_a_race_and_leave_steady_values(cli):
     assert "* a race" in cli("simulate race.qca --seeds 8").output
 
 
+def test_a_memory_idles_after_its_demonstration_but_not_after_given_vectors(cli):
+    """The manual of release 0.1.1 draws cycle 10.5, and four neurons now finish in 10."""
+    cli("generate --neurons 4")
+    cli("draw layout.qca --at 10.5 -o state.svg")
+    assert "at cycle 10.5" in Path("state.svg").read_text()
+    assert "lasts 20 cycles" in cli("draw layout.qca --at 21 -o state.svg", 2).output
+    assert "lasts 10 cycles" in cli("draw layout.qca --at 10.5 --vectors layout.vt -o state.svg", 2).output
+
+
 def test_signals_and_cycles_narrow_the_table(cli):
     cli("generate --neurons 4")
     lines = cli("simulate layout.qca --signals y,z1* --cycles 2:4").stdout.splitlines()

@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
-from circuits import ROOT, drawn, saved, two_wires, wire, without
+from circuits import ROOT, classic, drawn, saved, two_wires, wire, without
 
 import qcacmm
 from qcacmm.cli.dialog_steps import describe_dialogs
@@ -42,7 +42,7 @@ def test_a_large_memory_is_counted(cli):
 
 
 def test_inputs_that_come_before_their_skew_are_pointed_out(cli):
-    cli("generate --rows 2 --cols 2 --readout willshaw --skew stimulus")
+    cli("generate --rows 2 --cols 2 --readout willshaw --skew stimulus --style classic")
     assert "Vectors below 0" not in cli("simulate layout.qca").stdout
     Path("early.csv").write_text("x1_in,x2_in,y1_in,y2_in\n0,1,0,0\n0,0,0,0\n")
     assert "Vectors below 0" in cli("simulate layout.qca --vectors early.csv --plot early.png").stdout
@@ -62,8 +62,8 @@ def test_a_memory_that_has_lost_a_pin_is_shown_by_cycle(cli):
 def test_by_cycle_brackets_z_until_the_latency_has_passed(cli):
     cli("generate --neurons 4")
     result = cli("simulate layout.qca --by-cycle")
-    assert ["".join(row).count("(") for row in rows(result)] == [4] * 5 + [0] * 7
-    assert rows(result)[10][-4:] == list("1001") and "not yet valid" in result.stdout
+    assert ["".join(row).count("(") for row in rows(result)] == [4] * 3 + [0] * 7
+    assert rows(result)[8][-4:] == list("1001") and "not yet valid" in result.stdout
 
 
 def test_the_zones_say_when_each_output_of_a_circuit_is_valid(cli):
@@ -87,7 +87,7 @@ def test_a_run_shorter_than_the_latency_says_so(cli):
 
 
 def test_a_plot_shades_the_noise_reads_no_logic_there_and_labels_the_steps():
-    layout = qcacmm.generate(columns=4)
+    layout = classic(columns=4)
     traces = qcacmm.simulate(layout)
     (axes,) = qcacmm.plot(traces).axes
     tracks = [label.get_text() for label in axes.get_yticklabels()]
@@ -135,8 +135,8 @@ def test_power_up_noise_is_not_counted_as_a_race(cli):
 def test_generate_prints_the_menus_and_only_the_settings_that_differ(cli):
     output = cli("generate --neurons 4").output
     assert "Simulation Type Setup > Vector Table" in output and "Simulation Engine Setup" in output
-    assert output.endswith("Options:\n    number of samples 1536\n")
-    assert "# Number Of Samples: 1536\n" in Path("layout.vt").read_text()
+    assert output.endswith("Options:\n    number of samples 1280\n")
+    assert "# Number Of Samples: 1280\n" in Path("layout.vt").read_text()
 
 
 def test_settings_are_printed_so_that_any_locale_reads_them(cli):

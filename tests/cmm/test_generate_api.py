@@ -13,12 +13,14 @@ from qcacmm.cmm.spec import find_design
 @pytest.mark.parametrize(
     ("flags", "keywords"),
     [
-        ("--neurons 1", {}),
+        ("--rows 1", {}),
         ("--neurons 2", {"neurons": 2}),
-        ("--neurons 2 --vertical --pitch 1", {"rows": np.int64(2), "pitch": 1}),
+        ("--rows 2 --pitch 1", {"rows": np.int64(2), "pitch": 1}),
         ("--rows 2 --cols 3 --threshold 2", {"rows": 2, "cols": 3, "readout": Readout.named("threshold", 2)}),
         ("--cols 2 --readout Willshaw --clear", {"columns": 2, "readout": "Willshaw", "clear": True}),
-        ("--rows 2 --skew stimulus --pitch 2.5", {"neurons": 2, "vertical": True, "skew": "stimulus", "pitch_nm": 2.5}),
+        ("--rows 2 --skew stimulus --pitch 2.5", {"rows": 2, "skew": "stimulus", "pitch_nm": 2.5}),
+        ("--neurons 2 --vertical", {"neurons": 2, "vertical": True}),
+        ("--neurons 2 --clear", {"neurons": 2, "clear": True}),
     ],
 )
 def test_the_api_writes_what_the_command_writes(cli, flags, keywords):

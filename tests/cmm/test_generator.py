@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from circuits import edited
+from circuits import classic, edited
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,12 +11,17 @@ from qcacmm.cmm import reference, streams
 from qcacmm.cmm.generator import build
 from qcacmm.cmm.readouts import READOUTS
 from qcacmm.cmm.spec import SKEWS, CmmSpec, find_design
+from qcacmm.cmm.tile_sets import CLASSIC, STANDARD, TileSet
 from qcacmm.verification.comparison import compare
 from qcacmm.verification.memories import MemoryExaminer
 from qcacmm.workers import open_workers
 
+WHOLE_STYLES = sorted({STANDARD, CLASSIC})
+"""Those that must have a tile for every memory."""
+
 KINDS = [
-    {"rows": rows, "readout": readout, "threshold": threshold, "clear": clear}
+    {"style": style, "rows": rows, "readout": readout, "threshold": threshold, "clear": clear}
+    for style in WHOLE_STYLES
     for rows, readout, threshold in [
         (1, "serial", None),
         (4, "serial", None),
@@ -40,10 +45,11 @@ def specs(draw, largest=7):
     )
 
 
+@pytest.mark.parametrize("style", WHOLE_STYLES)
 @settings(max_examples=40)
 @given(specs(), st.integers(0, 1000))
-def test_any_array_describes_itself_looks_sound_and_verifies(spec, seed):
-    layout = build(spec)
+def test_any_array_describes_itself_looks_sound_and_verifies(style, spec, seed):
+    layout = build(spec, TileSet.named(style))
     assert find_design(layout).spec == spec
     assert qcacmm.diagnose(layout) == []
     report = qcacmm.verify(layout, seed=seed, confirm=False)
@@ -51,10 +57,11 @@ def test_any_array_describes_itself_looks_sound_and_verifies(spec, seed):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("style", WHOLE_STYLES)
 @settings(max_examples=20)
 @given(specs(largest=4), st.integers(0, 1000))
-def test_any_small_array_passes_in_qcadesigners_runs_too(spec, seed):
-    report = qcacmm.verify(build(spec), seed=seed)
+def test_any_small_array_passes_in_qcadesigners_runs_too(style, spec, seed):
+    report = qcacmm.verify(build(spec, TileSet.named(style)), seed=seed)
     assert report.passed and len(report.runs) > 1
 
 
@@ -106,7 +113,7 @@ def test_pins_have_the_papers_names(size, inputs, outputs):
 
 @pytest.mark.parametrize(("readout", "sites"), [("willshaw", 42), ("serial", 96)])
 def test_tiles_are_dense_and_folded_delays_at_most_double_the_box(readout, sites):
-    chip, bare = (qcacmm.measure(qcacmm.generate(rows=8, columns=8, readout=readout, skew=skew)) for skew in SKEWS)
+    chip, bare = (qcacmm.measure(classic(rows=8, columns=8, readout=readout, skew=skew)) for skew in SKEWS)
     assert chip.tile_sites <= sites and chip.area_um2 <= 2 * bare.area_um2
 
 
@@ -126,7 +133,7 @@ def test_a_senseless_array_is_refused(spec):
 
 
 def test_a_damaged_description_or_a_missing_pin_cannot_be_checked():
-    layout = qcacmm.generate()
+    layout = classic()
     (note,) = layout.notes
     for broken, cause in [
         (replace(layout, notes=()), "nothing to check against"),
