@@ -122,10 +122,11 @@ def _flat_crossings(graph: ZoneGraph) -> _Found:
     dx_nm = graph.offsets("x_nm")
     dy_nm = graph.offsets("y_nm")
     rise = graph.offsets("layer")
+    in_wire = (rise == 0) & (graph.layout.cells["function"][graph.network.neighbours] != Function.FIXED)
 
     def runs_through(along_nm: Array, across_nm: Array) -> Array:
         """Mark the cells that have a neighbour on each side, along one axis of their layer."""
-        beside = (rise == 0) & (abs(across_nm) < near_nm) & (abs(abs(along_nm) - graph.pitch_nm) < near_nm)
+        beside = in_wire & (abs(across_nm) < near_nm) & (abs(abs(along_nm) - graph.pitch_nm) < near_nm)
         ahead = _count_couplings(graph, beside & (along_nm > 0))
         behind = _count_couplings(graph, beside & (along_nm < 0))
         return (ahead > 0) & (behind > 0)
@@ -140,7 +141,11 @@ def _flat_crossings(graph: ZoneGraph) -> _Found:
     crossed = (only_level[lower] & only_upright[upper]) | (only_upright[lower] & only_level[upper])
     # Zones that are two apart are never polarized together.
     together = _zone_steps(graph) != 2
-    for cell, other in _pairs(graph, stacked & crossed & together):
+    # Wires cross at one site. A gate's input that lies over two of its cells is meant to couple.
+    is_covered = _count_couplings(graph, stacked) > 0
+    at_side = in_wire & (np.hypot(dx_nm, dy_nm) < _SIDE_PITCHES * graph.pitch_nm)
+    at_one_site = _count_couplings(graph, at_side & is_covered[upper]) == 0
+    for cell, other in _pairs(graph, stacked & crossed & together & at_one_site[lower]):
         problem = f"a wire on layer {graph.layout.site(other).layer} passes directly over this one"
         yield _Mistake("flat crossing", cell, f"{problem}; put a layer between them")
 
@@ -172,10 +177,19 @@ def _skipped_zones(graph: ZoneGraph) -> _Found:
         before = graph.from_inputs.get(graph.groups[cell])
         after = graph.from_inputs.get(graph.groups[other])
         # Two such zones may also touch by chance, each with a sound path of its own.
-        if before and after and after.doubts > before.doubts and graph.groups[other] not in reported:
+        if not before or not after or after.doubts <= before.doubts or graph.groups[other] in reported:
+            continue
+        if not _is_bias_of(graph, other, cell):
             reported.add(graph.groups[other])
             problem = f"zone {zones[other]} follows zone {zones[cell]}, which lets go as it latches"
             yield _Mistake("skipped zone", other, problem)
+
+
+def _is_bias_of(graph: ZoneGraph, cell: int, gate: int) -> bool:
+    """Tell whether a cell is on the way from a fixed cell to a gate, two zones before it."""
+    following = graph.links.sure_targets(graph.groups[cell])
+    leads_there = any(graph.groups[gate] in graph.links.sure_targets(group) for group in following)
+    return leads_there and _is_surely_driven(graph, cell)
 
 
 def _long_zones(graph: ZoneGraph) -> _Found:

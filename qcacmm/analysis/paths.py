@@ -78,6 +78,10 @@ class Links:
             links.setdefault(source, []).append(link)
         return links
 
+    def sure_targets(self, source: int) -> list[int]:
+        """Return the groups that one drives without a doubt."""
+        return [target for target, doubts, _ in self._by_source.get(source, ()) if not doubts]
+
     def trace(self, starts: Iterable[int], within: Container[int] | None = None) -> dict[int, Path]:
         """Return the surest path from any of `starts` to each group that they reach. This is Dijkstra's search."""
         queue = sorted((0, 0, int(group)) for group in starts)
