@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count, islice
 
 from qcacmm.cmm import use_grid
-from qcacmm.cmm.tiles import FIXED_ONE, FIXED_ZERO, MIDDLE_LAYER, Spot, Tile
+from qcacmm.cmm.tiles import COLUMN_LINE, FIXED_ONE, FIXED_ZERO, MIDDLE_LAYER, ROW_LINE, Spot, Tile
 from qcacmm.model.cells import ZONES
 
 _TOP_LAYER = 2
@@ -73,13 +73,28 @@ def input_line(tile: Tile, port: Spot, side: str, spacing: int, time: int) -> li
     zones = range(time - 1, -1, -1)
     # A seed would push both cells of a stack the same way, and they must differ. So zone 2 stays flat.
     stacked = {zone for zone in _stacked_times(tile, spacing, zones) if zone % ZONES != _LATCHED_AT_POWER_UP}
+    if side == "left":
+        # Among stacks, zone 2 can wake as 1 in spite of its seeds. So x stays flat, and makes such noise on y harmless.
+        stacked = set()
     times = _site_times(tile, zones, stacked)
+    if spacing and (time - 1) % ZONES == _LATCHED_AT_POWER_UP and _meets_other_line(tile, side):
+        # The last seed would stand at the side of the other line, and outweigh its signal.
+        times = [time, *times]
     if tile.grid:
         # The port's zone reaches to the edge of its square, and the pin stands over the square of zone 0.
         times = [time] * use_grid.sites_before(tile, port, side) + times[:-1]
     *path, pin = _path(tile, port, side, spacing, len(times) + 1)
     wire = [spot._replace(time=quarter) for spot, quarter in zip(path, times)]
     return [*wire, *_inverses(wire, stacked), *_seeds(tile, wire, side), pin._replace(time=0)]
+
+
+def _meets_other_line(tile: Tile, side: str) -> bool:
+    """Tell whether a wire ends at a site over which both x and y enter. With a clear, x goes to the spine instead."""
+    if tile.clear and side == "left":
+        return False
+    x = tile.variant(0, 0).entry(ROW_LINE)
+    y = tile.variant(0, 0).entry(COLUMN_LINE)
+    return (x.x, x.y) == (y.x, y.y)
 
 
 def _seeds(tile: Tile, wire: list[Spot], side: str) -> list[Spot]:

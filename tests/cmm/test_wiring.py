@@ -42,11 +42,11 @@ def test_a_stack_is_one_site_with_the_inverse_on_the_middle_layer(layer):
 
 
 def test_the_zones_that_need_seeds_stay_flat():
-    wire = input_line(STACKED, PORT, "left", spacing=7, time=9)
+    wire = input_line(STACKED, PORT, "top", spacing=7, time=9)
     assert [spot.time for spot in wire if spot.layer == 1] == [7, 5, 4, 3, 1, 0]
     seeded = [spot._replace(layer=2, role="+", time=0) for spot in wire if spot.time in (2, 6)]
     assert [spot for spot in wire if spot.is_fixed] == seeded and len(seeded) == 4
-    assert len(input_line(STACKED, PORT, "left", spacing=7, time=8)) == most_wire_cells(STACKED, 2, 0) + 1
+    assert len(input_line(STACKED, PORT, "top", spacing=7, time=8)) == most_wire_cells(STACKED, 2, 0) + 1
 
 
 def test_the_straight_wire_of_the_clear_has_no_stacks():
