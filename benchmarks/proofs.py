@@ -1,4 +1,4 @@
-"""Runs the checks that a tile must pass before it ships. The standard tiles take about 20 minutes on two cores."""
+"""Runs the checks that a tile must pass before it ships. A style takes 20 minutes or more on two cores."""
 
 import click
 import numpy as np
@@ -6,8 +6,9 @@ from tiles import TILES, neuron_sites, style_tiles
 from timing import row, table
 
 import qcacmm
-from qcacmm import CoherenceOptions, ReplayOptions, VectorTable
-from qcacmm.cmm.tile_sets import STANDARD, STYLES
+from qcacmm import CoherenceOptions, ReplayOptions
+from qcacmm.cmm.tile_sets import CLASSIC, STANDARD, STYLES
+from qcacmm.verification.power_ups import count_woken
 from qcacmm.workers import open_workers
 
 SHAPES = [(1, 1, "chip"), (2, 1, "chip"), (3, 7, "stimulus"), (5, 2, "chip")]
@@ -19,8 +20,7 @@ RADII_NM = 65, 80
 """QCADesigner's defaults for the bistable and the coherence engine."""
 
 POWER_UP_SIDE = 4
-POWER_UP_DRIVES = None, "x", "y"
-"""The inputs that are 1 from power-up. Each takes a third of the seeds."""
+POWER_UP_JOBS = 10
 
 
 def verdict(*reports: qcacmm.Report) -> str:
@@ -52,25 +52,10 @@ def check_coherence(kind: dict, side: int) -> str:
 
 def check_power_ups(kind: dict, seeds: int) -> str:
     """Count the neurons that are not 0 before training."""
-    simulator = qcacmm.Simulator(qcacmm.generate(rows=POWER_UP_SIDE, columns=POWER_UP_SIDE, **kind))
-    spec = simulator.circuit.design.spec
-    timing = simulator.circuit.design.timing
-    # Noise from the far end of the delay lines has crossed the array by then.
-    cycles = timing.memory_delay(spec.rows - 1, spec.columns - 1) + 3
-
-    def count_wrong(options: ReplayOptions) -> int:
-        drive = POWER_UP_DRIVES[options.seed % len(POWER_UP_DRIVES)]
-        vector = [drive is not None and name.startswith(drive) for name in spec.input_names]
-        vectors = VectorTable(tuple(spec.input_names), np.tile(vector, (cycles, 1)))
-        traces = simulator.fork(options, threads=1).record(vectors)
-        memory_rows = [traces.rows[name] for name in spec.memory_names]
-        # The run can end before the last cycle's hold.
-        memory_bits = traces.bits[memory_rows, :-1]
-        return np.count_nonzero(memory_bits.any(axis=1))
-
-    runs = ReplayOptions(samples_per_cycle=SAMPLES_PER_CYCLE).replays(1, seeds)
+    circuit = qcacmm.Circuit(qcacmm.generate(rows=POWER_UP_SIDE, columns=POWER_UP_SIDE, **kind))
     with open_workers() as workers:
-        wrong = sum(workers.map(count_wrong, runs))
+        shares = np.array_split(np.arange(1, seeds + 1), POWER_UP_JOBS)
+        wrong = sum(map(sum, workers.map(lambda share: count_woken(circuit, share.tolist()), shares)))
     return f"{wrong} of {seeds * POWER_UP_SIDE**2:,}"
 
 
@@ -97,7 +82,7 @@ def main(names: tuple[str, ...], style: str, largest: int, seeded: int, coherent
         results += [check_seeds(layout, radius_nm) for radius_nm in RADII_NM]
         results += [check_coherence(kind, coherent), check_power_ups(kind, power_ups)]
         row(name, neuron_sites(kind), *results)
-    if "Willshaw" in names and style == STANDARD:
+    if "Willshaw" in names and style == CLASSIC:
         print(f"\nWillshaw, {largest}x{largest}, coherence engine: {check_coherence(kinds['Willshaw'], largest)}")
 
 

@@ -1,5 +1,6 @@
 """Tiles: the cell maps from which an array is built."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -159,6 +160,16 @@ class Tile:
     @property
     def memory_places(self) -> list[tuple[int, ...]]:
         return split_places(self.memory)
+
+    @cached_property
+    def anchors(self) -> set[tuple[int, ...]]:
+        """The places that the generator relies on: the memory cells and the ends of the lines."""
+        roles = ROW_LINE, COLUMN_LINE, SUM_WIRE, KEEP_LINE, KEEP_COLUMN
+        return {*self.memory_places, *(end.place for role in roles for line in self.lines(role) for end in line)}
+
+    def with_spots(self, spots: Iterable[Spot]) -> "Tile":
+        """Return this tile with other cells, in the order in which a map is read."""
+        return replace(self, spots=tuple(sorted(spots, key=lambda spot: (spot.y, spot.layer, spot.x))))
 
     @property
     def memory_spot(self) -> Spot:

@@ -14,7 +14,7 @@ from qcacmm.model.samples import QCADESIGNER_SAMPLES, usual_samples
 
 _FEWEST_SAMPLES_A_CYCLE = 8
 
-_MEMORY_SAMPLES_A_CYCLE = 128
+MEMORY_SAMPLES_A_CYCLE = 128
 """The pace at which the tiles are proved in QCADesigner."""
 
 _COHERENCE_POINTS = 3000
@@ -175,7 +175,7 @@ class CosineOptions(Options):
         """Return these settings with the length that a run of `cycles` has."""
         samples = self.samples or (self.samples_per_cycle or 0) * cycles or self._usual_samples(cycles)
         if samples < _FEWEST_SAMPLES_A_CYCLE * cycles:
-            remedy = f"use {_MEMORY_SAMPLES_A_CYCLE * cycles:,} or more, or leave the number unset"
+            remedy = f"use {MEMORY_SAMPLES_A_CYCLE * cycles:,} or more, or leave the number unset"
             raise QcacmmError(f"{samples:,} samples are too few for {cycles:,} clock cycles; {remedy}")
         return replace(self, samples=samples)
 
@@ -223,7 +223,7 @@ class BistableOptions(CosineOptions):
         return [ReplayOptions(**asdict(self.converged)), WindowsReplayOptions(**asdict(self.converged))]
 
     def for_memory(self) -> Self:
-        return replace(self, samples_per_cycle=_MEMORY_SAMPLES_A_CYCLE)
+        return replace(self, samples_per_cycle=MEMORY_SAMPLES_A_CYCLE)
 
     def for_lanes(self) -> Self:
         return replace(self, tolerance=max(min(self.tolerance * _LANE_SLACK, _LOOSEST_TOLERANCE), self.tolerance))

@@ -60,7 +60,9 @@ class _Hardening:
             # Each finalist has its turn, so one that fails in QCADesigner's runs gives way to the runners-up.
             for finalist in self._race(level):
                 edit = _carry_over(finalist, raced, self._draft)
-                if edit and self._subject.allows(self._draft, edit) and self._is_better(edit, level):
+                if not edit or not self._subject.allows(self._draft, edit):
+                    continue
+                if is_better(self._trying, self._subject.build(self._draft), self._build(edit), level):
                     self._offer(edit.apply(self._draft))
 
     def _offer(self, draft: Layout) -> None:
@@ -109,16 +111,16 @@ class _Hardening:
             edits = sorted(edits, key=lambda edit: (-leads[edit], -wins[edit]))[:kept]
         return [edit for edit in edits if leads[edit] > 0]
 
-    def _is_better(self, edit: Edit, level: float) -> bool:
-        layouts = [self._subject.build(self._draft), self._build(edit)]
-        passes = np.zeros((len(layouts), 0), bool)
-        for number in _CHECKS:
-            trials = self._trying.new_trials(level, number)
-            passes = np.hstack([passes, self._trying.run_each(layouts[0], layouts, trials)])
-            before, after = passes
-            if after.sum() <= before.sum():
-                return False
-        return is_convincing(before, after)
+
+def is_better(trying: Trying, old: Layout, new: Layout, level: float) -> bool:
+    """Tell whether the `new` layout convincingly passes more new trials than the `old`."""
+    passes = np.zeros((2, 0), bool)
+    for number in _CHECKS:
+        passes = np.hstack([passes, trying.run_each(old, [old, new], trying.new_trials(level, number))])
+        before, after = passes
+        if after.sum() <= before.sum():
+            return False
+    return is_convincing(before, after)
 
 
 def is_convincing(before: Array, after: Array) -> bool:

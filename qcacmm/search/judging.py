@@ -64,6 +64,8 @@ class Judge:
             return False
         if self.best and _timing(ruling.report) != _timing(self.best.report):
             return False
+        if not self.subject.wakes_right(ruling.draft, self.effort):
+            return False
         self.best = ruling
         return True
 

@@ -22,9 +22,11 @@ from qcacmm.search.effort import Effort, SpentError
 from qcacmm.search.hardening import harden
 from qcacmm.search.judging import Judge, Ruling
 from qcacmm.search.opening import open_subject
+from qcacmm.search.redrawing import redraw
 from qcacmm.search.repairing import repair
 from qcacmm.search.results import Optimized, check_output, write_result
 from qcacmm.search.thinning import thin
+from qcacmm.search.tile_subject import TileSubject
 from qcacmm.search.trying import Trying
 from qcacmm.simulation.circuit import Circuit, Source
 from qcacmm.sweeps.levels import DEFECT_KEYWORDS, defect_levels
@@ -161,22 +163,29 @@ class _Search:
 
     def _search(self) -> None:
         judge = self._judge
+        subject = self._subject
         if self._first.report.passed:
             judge.best = self._first
-        else:
+        if isinstance(subject, TileSubject) and (self._goal, self._kind) == ("yield", "displace"):
+            redraw(judge, subject, self._start_trying(subject.circuits[0]), self._level, self._seed)
+        if not judge.best:
             repair(judge, self._first)
         if self._goal == "repair" or not judge.best:
             return
         draft = judge.best.draft
-        # The search's seed chooses defects only. The verdict keeps the seed of a plain `verify`.
-        study = replace(plan_study(_with_timing(judge, judge.best)), seed=self._seed)
-        self._trying = trying = Trying(study, self._kind, judge.effort)
+        trying = self._trying or self._start_trying(_with_timing(judge, judge.best))
         if not self._is_level_given:
-            self._level = trying.look(study.layout, self._level).level
+            self._level = trying.look(subject.build(draft), self._level).level
         if self._goal == "yield":
             harden(judge, draft, trying, self._level, np.random.default_rng(self._seed))
         else:
             thin(judge, draft, trying, self._level)
+
+    def _start_trying(self, circuit: Circuit) -> Trying:
+        # The search's seed chooses defects only. The verdict keeps the seed of a plain `verify`.
+        study = replace(plan_study(circuit), seed=self._seed)
+        self._trying = Trying(study, self._kind, self._judge.effort)
+        return self._trying
 
     def measure(self, trials: int) -> tuple[Point | None, Point | None]:
         """Return the yields before and after."""

@@ -13,6 +13,7 @@ from qcacmm.cmm.tile_sets import TileSet
 from qcacmm.model.cells import Array, Function, polarization_of
 from qcacmm.model.checks import Finding
 from qcacmm.model.layout import Layout
+from qcacmm.search.effort import Effort
 from qcacmm.simulation.circuit import Circuit
 from qcacmm.verification.faults import changes_since_generated
 from qcacmm.verification.repairs.candidates import Ranking
@@ -40,6 +41,10 @@ class Subject(ABC):
 
     def tiles(self, draft: Layout) -> TileSet | None:
         return None
+
+    def wakes_right(self, draft: Layout, effort: Effort) -> bool:
+        """Tell whether a draft passes the power-ups that its kind needs beyond those of a verdict."""
+        return True
 
     @cached_property
     def scheme(self) -> Scheme | None:

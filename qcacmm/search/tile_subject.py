@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from qcacmm.cmm.generator import build
+from qcacmm.cmm.half_cycles import unfold
 from qcacmm.cmm.readouts import Readout, Serial, Threshold, Willshaw
 from qcacmm.cmm.spec import CmmSpec
 from qcacmm.cmm.tile_checks import check_tile
@@ -29,14 +31,19 @@ from qcacmm.model.cells import (
 from qcacmm.model.checks import Finding
 from qcacmm.model.layout import Layout
 from qcacmm.model.maps import POLARIZATIONS
+from qcacmm.search.effort import Effort
 from qcacmm.search.proposals import list_proposals
 from qcacmm.search.subjects import Subject
 from qcacmm.simulation.circuit import Circuit
+from qcacmm.verification.power_ups import count_woken
 from qcacmm.verification.repairs import edits
 from qcacmm.verification.repairs.edits import Edit
 
 _NEW_ROLE = "e"
-"""The letter of a cell that the search has added or moved."""
+"""The letter of a cell that the search has added or rezoned."""
+
+_POWER_UPS = 120
+_POWER_UPS_A_JOB = 30
 
 _READOUTS: dict[str, Readout] = {
     "or": Threshold(1),
@@ -54,24 +61,39 @@ class TileSubject(Subject):
     """One tile of a set. `settings` are those of the engine."""
 
     def __init__(self, tiles: TileSet, name: str | None, settings: dict[str, Any]) -> None:
-        self._set = tiles
-        self._tile = tile = _choose_tile(tiles, name)
-        self._clocked = {spot.place: spot for spot in tile.spots if not spot.is_fixed}
-        lines = [line for role in {spot.role for spot in self._clocked.values()} for line in tile.lines(role)]
-        self._locked = {*tile.memory_places, *(end.place for line in lines for end in line)}
-        self._specs = _choose_arrays(tile)
-        start = _as_layout(tile)
-        circuits = [Circuit(self.build(start, number), **settings) for number in range(len(self._specs))]
+        self.set = tiles
+        self.tile = tile = _choose_tile(tiles, name)
+        self.specs = _choose_arrays(tile)
+        start = self.as_draft(tile)
+        circuits = [Circuit(self.build(start, number), **settings) for number in range(len(self.specs))]
         super().__init__(start, circuits)
 
     def build(self, draft: Layout, circuit: int = 0) -> Layout:
         # The generator takes the first tile that suits.
-        others = [tile for tile in self._set.tiles if tile is not self._tile]
-        return build(self._specs[circuit], TileSet("optimized", (self._as_tile(draft), *others)))
+        others = [tile for tile in self.set.tiles if tile is not self.tile]
+        return build(self.specs[circuit], TileSet("optimized", (self._as_tile(draft), *others)))
 
     def tiles(self, draft: Layout) -> TileSet:
         edited = self._as_tile(draft)
-        return replace(self._set, tiles=tuple(edited if tile is self._tile else tile for tile in self._set.tiles))
+        return replace(self.set, tiles=tuple(edited if tile is self.tile else tile for tile in self.set.tiles))
+
+    @staticmethod
+    def as_draft(tile: Tile) -> Layout:
+        """Each clocked cell has its letter and time as its label."""
+        x, y, layers = np.transpose([spot.place for spot in tile.spots])
+        signs = np.array([POLARIZATIONS.get(spot.role, 0) for spot in tile.spots])
+        cells = make_cells(x * STANDARD_PITCH_NM, y * STANDARD_PITCH_NM)
+        cells["layer"] = layers
+        cells["zone"] = [spot.time % ZONES for spot in tile.spots]
+        cells["charges_c"] = charges_for(signs)
+        cells["function"][signs != 0] = Function.FIXED
+        cells["label"] = ["" if spot.is_fixed else f"{spot.role}{spot.time}" for spot in tile.spots]
+        return Layout(cells[:0], ()).with_cells(cells)
+
+    def wakes_right(self, draft: Layout, effort: Effort) -> bool:
+        """An array has many neurons, so a tile must wake as 0 far more surely than a verdict on a small one shows."""
+        circuit = Circuit(self.build(draft, len(self.specs) - 1), options=self.circuits[0].options)
+        return not any(effort.run(partial(count_woken, circuit), range(_POWER_UPS), _POWER_UPS_A_JOB))
 
     def allows(self, draft: Layout, edit: Edit) -> bool:
         """An edit must also stay inside the tile, and leave its memory cell and the ends of its lines."""
@@ -79,16 +101,19 @@ class TileSubject(Subject):
         if len(edit.cell):
             places.append(_place_of(site_of(edit.cell, 0)))
         for x, y, layer in places:
-            if (x, y, layer) in self._locked or x not in range(self._tile.width) or y not in range(self._tile.height):
+            is_inside = x in range(self.tile.width) and y in range(self.tile.height)
+            if (x, y, layer) in self.tile.anchors or not is_inside:
                 return False
-        return not check_tile(self._as_tile(edit.apply(draft))) and super().allows(draft, edit)
+        edited = self._as_tile(edit.apply(draft))
+        # A line's cell that moves to an edge could make a second line.
+        return edited.anchors == self.tile.anchors and not check_tile(edited) and super().allows(draft, edit)
 
     def repairs(self, draft: Layout, failed_outputs: Sequence[str]) -> Iterator[Edit]:
         """A tile is small enough to try every edit. Those that suit the cells around them come first."""
         for propose in list_proposals(draft, np.arange(len(draft.cells))):
             yield propose()
         taken = {_place_of(draft.site(cell)): cell for cell in range(len(draft.cells))}
-        for x, y, layer in product(range(self._tile.width), range(self._tile.height), range(self._tile.layers)):
+        for x, y, layer in product(range(self.tile.width), range(self.tile.height), range(self.tile.layers)):
             site = Site(x * STANDARD_PITCH_NM, y * STANDARD_PITCH_NM, layer)
             cell = taken.get((x, y, layer))
             if cell is None:
@@ -105,16 +130,23 @@ class TileSubject(Subject):
         cells = draft.cells
         signs = np.where(cells["function"] == Function.FIXED, np.sign(polarization_of(cells)), 0)
         spots = []
-        for place, zone, sign in zip(_places_of(cells), cells["zone"].tolist(), signs.tolist()):
-            spots.append(Spot(*place, FIXED_ONE if sign > 0 else FIXED_ZERO) if sign else self._spot(place, zone))
-        return replace(self._tile, spots=tuple(sorted(spots, key=lambda spot: (spot.y, spot.layer, spot.x))))
+        new = {}
+        for place, zone, sign, label in zip(_places_of(cells), cells["zone"].tolist(), signs.tolist(), cells["label"]):
+            if sign:
+                spots.append(Spot(*place, FIXED_ONE if sign > 0 else FIXED_ZERO))
+            elif label[:1].isalpha() and int(label[1:]) % ZONES == zone:
+                spots.append(Spot(*place, label[0], int(label[1:])))
+            else:
+                new[place] = zone
+        clocked = [spot for spot in spots if not spot.is_fixed]
+        return self.tile.with_spots(spots + [_new_spot(place, zone, clocked) for place, zone in new.items()])
 
-    def _spot(self, place: _Place, zone: int) -> Spot:
-        """Of the times that give the zone, take the closest to that of the nearest cell of the original map."""
-        old = self._clocked.get(place)
-        nearest = old or self._clocked[min(self._clocked, key=lambda other: math.dist(other, place))]
-        later = (zone - nearest.time + 1) % ZONES - 1
-        return Spot(*place, old.role if old else _NEW_ROLE, nearest.time + later)
+
+def _new_spot(place: _Place, zone: int, clocked: Sequence[Spot]) -> Spot:
+    """Of the times that give the zone, take the closest to that of the nearest cell."""
+    nearest = min(clocked, key=lambda other: math.dist(other.place, place))
+    later = (zone - nearest.time + 1) % ZONES - 1
+    return Spot(*place, _NEW_ROLE, nearest.time + later)
 
 
 def _choose_tile(tiles: TileSet, name: str | None) -> Tile:
@@ -129,24 +161,14 @@ def _choose_tile(tiles: TileSet, name: str | None) -> Tile:
 
 
 def _choose_arrays(tile: Tile) -> list[CmmSpec]:
-    """Return a small array in which tiles meet both ways, the smallest of all, and one with a tile in its middle."""
+    """Return a small array in which tiles meet both ways, the smallest of all, and one with a middle in each phase."""
     readout = _READOUTS[tile.use]
     # A single serial row is built from another tile.
     fewest_rows = 2 if readout.is_serial else readout.rows_to_fire
     small = (readout.rows_to_fire + 1) * tile.rows, 2 * tile.columns
-    sizes = small, (fewest_rows, 1), (3 * tile.rows, 3 * tile.columns)
+    has_phases = unfold(tile) is not tile
+    sizes = small, (fewest_rows, 1), (3 * tile.rows, 3 * tile.columns + has_phases)
     return [CmmSpec(rows=rows, columns=columns, readout=readout, clear=tile.clear) for rows, columns in sizes]
-
-
-def _as_layout(tile: Tile) -> Layout:
-    x, y, layers = np.transpose([spot.place for spot in tile.spots])
-    signs = np.array([POLARIZATIONS.get(spot.role, 0) for spot in tile.spots])
-    cells = make_cells(x * STANDARD_PITCH_NM, y * STANDARD_PITCH_NM)
-    cells["layer"] = layers
-    cells["zone"] = [spot.time % ZONES for spot in tile.spots]
-    cells["charges_c"] = charges_for(signs)
-    cells["function"][signs != 0] = Function.FIXED
-    return Layout(cells[:0], ()).with_cells(cells)
 
 
 def _place_of(site: Site) -> _Place:
