@@ -13,7 +13,7 @@ from qcacmm.errors import QcacmmError, quote, require_type
 from qcacmm.model.cells import ZONES
 from qcacmm.model.tile_facts import NEURON_USES
 
-STANDARD = "classic"
+STANDARD = "sturdy"
 """The style of an array of rows and columns, unless another is asked for. It has a tile for every memory."""
 
 PAPER = "paper"

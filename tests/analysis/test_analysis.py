@@ -41,6 +41,11 @@ def test_sound_layouts_have_no_findings(layout):
     assert qcacmm.diagnose(layout) == []
 
 
+@pytest.mark.parametrize("keywords", [{"threshold": 1}, {}, {"clear": True}], ids=str)
+def test_a_gate_between_two_layers_is_no_flat_crossing_and_its_clocked_constant_skips_no_zone(keywords):
+    assert qcacmm.diagnose(qcacmm.generate(rows=2, style="sturdy", **keywords)) == []
+
+
 def test_a_cut_wire_is_reported_once():
     assert [finding.kind for finding in qcacmm.diagnose(without(wire(), [1, 2]))] == ["undriven"]
 

@@ -122,20 +122,20 @@ def test_the_command_says_which_style_it_used(cli, flags, style):
 
 
 @pytest.mark.parametrize(
-    "make",
+    ("make", "zones_later"),
     [
-        lambda: qcacmm.generate(neurons=2),
-        lambda: qcacmm.generate(columns=2),
-        lambda: classic(neurons=2),
-        lambda: qcacmm.read_layout(ROOT / "tests" / "stored" / "description-1.qca"),
+        (lambda: qcacmm.generate(neurons=2), 2),
+        (lambda: qcacmm.generate(columns=2), 1),
+        (lambda: classic(neurons=2), 2),
+        (lambda: qcacmm.read_layout(ROOT / "tests" / "stored" / "description-1.qca"), 2),
     ],
     ids=["paper", "standard", "classic", "stored"],
 )
-def test_a_fault_is_located_whatever_the_default_is(make):
+def test_a_fault_is_located_whatever_the_default_is(make, zones_later):
     layout = make()
     memory = layout.pins[find_design(layout).spec.memory_names[-1]]
     site = layout.site(memory)
     zone = layout.cells["zone"][memory]
-    wrong_zone = int(zone + 2) % 4
+    wrong_zone = int(zone + zones_later) % 4
     report = qcacmm.verify(layout.rezone_cell(site, wrong_zone), confirm=False, suspects=False)
     assert report.remarks[1:] == (f"the cell at {site} is in clock zone {wrong_zone}, not {zone}",)

@@ -19,6 +19,9 @@ from qcacmm.workers import open_workers
 WHOLE_STYLES = sorted({STANDARD, CLASSIC})
 """Those that must have a tile for every memory."""
 
+FEWEST_SAMPLES = {CLASSIC: 64, "sturdy": 128}
+"""A cycle, as docs/styles.md states them."""
+
 KINDS = [
     {"style": style, "rows": rows, "readout": readout, "threshold": threshold, "clear": clear}
     for style in WHOLE_STYLES
@@ -66,9 +69,11 @@ def test_any_small_array_passes_in_qcadesigners_runs_too(style, spec, seed):
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
-@pytest.mark.parametrize("samples", [64, pytest.param(1024, marks=pytest.mark.long)])
+@pytest.mark.parametrize("samples", ["fewest", pytest.param(1024, marks=pytest.mark.long)])
 def test_every_tile_passes_in_qcadesigners_engine_on_eight_seeds(kind, samples):
     """The stimulus is the basic one, which takes every neuron through its life."""
+    if samples == "fewest":
+        samples = FEWEST_SAMPLES[kind["style"]]
     circuit = qcacmm.Circuit(qcacmm.generate(columns=2, **kind), engine="qcadesigner", samples_per_cycle=samples)
     testbenches = MemoryExaminer(circuit).basic
 
